@@ -1,0 +1,157 @@
+"""What the kernel machines share: the call into the core, and scikit-learn's view of the fitted model."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+
+from .._estimator import Estimator
+from .._inputs import check_features, check_weights
+from .._types import Array, Data, Floats, Gamma, Kernel, Matrix
+from .._widemargin import KernelModel, fit_kernel_machine
+from . import callable_kernel
+
+
+class KernelMachine(Estimator):
+    """Base of the kernel estimators."""
+
+    _model: KernelModel
+    _width_attribute: ClassVar[str | None] = None
+    """The attribute for what the core calls a problem's width: its margin, tube or radius."""
+
+    kernel: Kernel
+    degree: int
+    gamma: Gamma
+    coef0: float
+    shrinking: bool
+    cache_size: float | None
+
+    def _machine(self) -> tuple[str, list[float]]:
+        """The core's name for this formulation, and its parameters."""
+        raise NotImplementedError
+
+    def _outcomes(self, y: Data, weights: Floats | None) -> dict[str, Any]:
+        """What the core needs to know of y. May record attributes, and may drop `_model` if it is no use as a start."""
+        return {}
+
+    def _summarize(self, values: Array) -> Any:
+        """An attribute's form, given a value for each problem."""
+        return values.item()
+
+    def _finish_fit(self, X: Data) -> None:
+        """Record whatever else the estimator keeps."""
+
+    def _fit(self, X: Data, y: Data, sample_weight: Data) -> Self:
+        with self._fitting() as controls:
+            X, samples = self._training_samples(X)
+            rows = callable_kernel.count(X)
+            weights = check_weights(sample_weight, rows)
+            outcomes = self._outcomes(y, weights)
+            start = vars(self).get("_model") if self.warm_start else None
+            self._model, reports, widths = fit_kernel_machine(
+                self._machine(), self, samples, controls, sample_weight=weights, warm_start=start, **outcomes
+            )
+            statuses, iterations, objectives, gaps = zip(*reports, strict=True)
+            self.fit_status_ = int(any(status != "converged" for status in statuses))
+            self.n_iter_ = self._summarize(np.array(iterations))
+            self.objective_ = self._summarize(np.array(objectives))
+            self.optimality_gap_ = self._summarize(np.array(gaps))
+            if self._width_attribute:
+                setattr(self, self._width_attribute, self._summarize(np.array(widths)))
+            self.shape_fit_ = getattr(X, "shape", (rows,))
+            self._fitted_kernel = self.kernel
+            self._sparse = not callable(self.kernel) and not isinstance(X, np.ndarray)
+            self._support_samples = callable_kernel.take(X, self._model.support()) if callable(self.kernel) else None
+            self._finish_fit(X)
+        self._warn_if_stopped_early(reports)
+        return self
+
+    def _training_samples(self, X: Data) -> tuple[Data, Any]:
+        """X, checked, and the form in which the core takes it."""
+        kernel = self.kernel
+        if not callable(kernel):
+            if kernel == "precomputed" and sparse.issparse(X):
+                raise TypeError("Sparse precomputed kernels are not supported.")
+            X = check_features(self, X, reset=True)
+            return X, X
+        X = callable_kernel.indexable(X)
+        vars(self).pop("n_features_in_", None)
+        vars(self).pop("feature_names_in_", None)
+
+        def block(rows: Array, columns: Array) -> Floats:
+            left, right = callable_kernel.take(X, rows), callable_kernel.take(X, columns)
+            return callable_kernel.evaluate(kernel, left, right).ravel()
+
+        return X, (callable_kernel.count(X), block)
+
+    def _evaluate(self, method: Callable[[KernelModel, Matrix, int | None], Array], X: Data) -> Array:
+        """Apply one of the model's methods to X."""
+        model = self._fitted_model()
+        if self._support_samples is None:
+            return method(model, check_features(self, X, reset=False), self.n_jobs)
+        return np.concatenate([method(model, block, self.n_jobs) for block in self._kernel_blocks(X)])
+
+    def _kernel_blocks(self, X: Data) -> Iterator[Floats]:
+        assert callable(self._fitted_kernel)
+        return callable_kernel.blocks(self._fitted_kernel, callable_kernel.indexable(X), self._support_samples)
+
+    def _sign(self) -> float:
+        """What turns the core's values into scikit-learn's."""
+        return 1.0
+
+    def _as_trained(self, *arguments: Any, **options: Any) -> Any:
+        """A CSR container of the kind that scikit-learn is set to return."""
+        kind = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
+        return kind(*arguments, **options)
+
+    @cached_property
+    def support_(self) -> Array:
+        support: Array = self._fitted_model().support()
+        return support
+
+    @cached_property
+    def n_support_(self) -> Array:
+        sizes: Array = self._fitted_model().class_sizes()
+        return sizes
+
+    @cached_property
+    def support_vectors_(self) -> Any:
+        vectors = self._fitted_model().vectors()
+        if self._sparse:
+            return self._as_trained(vectors, shape=(len(self.support_), self.shape_fit_[1]))
+        return np.empty((0, 0)) if vectors is None else vectors
+
+    @cached_property
+    def dual_coef_(self) -> Any:
+        coefficients = self._fitted_model().coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
+        coefficients *= self._sign()
+        return self._as_trained(coefficients) if self._sparse else coefficients
+
+    @cached_property
+    def intercept_(self) -> Floats:
+        intercepts: Floats = self._fitted_model().intercepts() * self._sign()
+        return intercepts
+
+    @property
+    def coef_(self) -> Any:
+        model = self._fitted_model()
+        if self._fitted_kernel != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        weights = model.weight_vectors() * self._sign()
+        weights = self._as_trained(weights) if self._sparse else weights
+        (weights.data if self._sparse else weights).flags.writeable = False  # a change would not reach the model
+        return weights
+
+    @property
+    def _gamma(self) -> float:
+        """The resolved coefficient, under the name that exporters of scikit-learn's models read."""
+        return float(self._fitted_model().gamma)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = self.kernel != "precomputed"
+        return tags

@@ -1,0 +1,59 @@
+"""The descriptions that the kernel machines share."""
+
+COMMON_ATTRIBUTES = """support_ support_vectors_ n_support_ dual_coef_ intercept_ coef_ objective_ optimality_gap_
+    n_iter_ fit_status_ shape_fit_"""
+
+ENTRIES = {
+    "kernel": """{"linear", "poly", "rbf", "sigmoid", "laplacian", "precomputed"} or callable
+        With "precomputed", X holds kernel values against the training rows. A callable takes two sets of samples and
+        returns their kernel matrix; it is called on blocks, on the calling thread.""",
+    "degree": """int
+        The power of the "poly" kernel.""",
+    "gamma": """{"scale", "auto"} or float
+        The kernel's coefficient. "scale" is ``1 / (n_features * X.var())``, with rows counted by their sample weight;
+        "auto" is ``1 / n_features``.""",
+    "coef0": """float
+        The constant of the "poly" and "sigmoid" kernels.""",
+    "shrinking": """bool
+        Whether to set aside variables that look settled. It changes the time, not the tolerance.""",
+    "tol": """float
+        The largest violation of the optimality conditions that may remain, for the true float64 kernel.""",
+    "cache_size": """float or None
+        Megabytes for all kernel values that the fit holds at once. None is a quarter of the free memory.""",
+    "max_iter": """int
+        The most solver steps for each problem; -1 sets no limit.""",
+    "decision_function_shape": """{"ovr", "ovo"}
+        Whether `decision_function` has a column for each class or for each pair of classes. Two classes have one value.""",
+    "break_ties": """bool
+        Whether tied votes go to the class with the highest `decision_function`, and not to the first.""",
+    "probability": """bool
+        Whether to calibrate `predict_proba`.""",
+    "random_state": """int, RandomState or None
+        Seeds the folds of ``probability=True``. The fit itself uses no randomness.""",
+    "support_": """ndarray of shape (n_SV,)
+        The training rows that are support vectors.""",
+    "support_vectors_": """ndarray or CSR matrix of shape (n_SV, n_features)
+        Those rows, in the precision of X. Empty for a precomputed or callable kernel.""",
+    "n_support_": """ndarray of shape (n_classes,) or (1,)
+        The number of support vectors in each class.""",
+    "dual_coef_": """ndarray or CSR matrix of shape (n_classes - 1, n_SV) or (1, n_SV)
+        The support vectors' coefficients, in scikit-learn's layout and signs.""",
+    "intercept_": """ndarray of shape (n_pairs,) or (1,)
+        The constant of each decision function.""",
+    "coef_": """ndarray or CSR matrix of shape (n_pairs, n_features) or (1, n_features)
+        The weights of the features, for the linear kernel alone.""",
+    "objective_": """float, or ndarray of shape (n_pairs,) for a classifier
+        The value of the objective above, as the dual gives it: a lower bound that meets it at the optimum.""",
+    "optimality_gap_": """float, or ndarray of shape (n_pairs,) for a classifier
+        The violation of the optimality conditions that remains; at most `tol` after convergence.""",
+    "margin_": """float, or ndarray of shape (n_pairs,) for a classifier
+        The distance in feature space from the boundary to the margin or, with one class, to the origin.""",
+    "n_iter_": """int, or ndarray of shape (n_pairs,) for a classifier
+        The number of solver steps.""",
+    "fit_status_": """int
+        0 if the fit converged, and 1 if it stopped early.""",
+    "shape_fit_": """tuple of int
+        The shape of the training data.""",
+    "offset_": """ndarray of shape (1,)
+        ``decision_function = score_samples - offset_``.""",
+}

@@ -1,0 +1,31 @@
+//! The extension module `widemargin._widemargin`: arrays in, models out.
+
+mod arrays;
+mod gateway;
+mod kernel_fit;
+mod kernel_model;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _widemargin {
+    use super::*;
+
+    #[pymodule_export]
+    use super::{gateway::Controls, kernel_fit::fit_kernel_machine, kernel_model::KernelModel};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The name of the instruction set in use.
+    #[pyfunction]
+    fn instruction_set() -> &'static str {
+        widemargin::instruction_set()
+    }
+
+    /// The instruction sets that this CPU has; the variable WIDEMARGIN_SIMD selects among them.
+    #[pyfunction]
+    fn instruction_sets() -> Vec<&'static str> {
+        widemargin::instruction_sets()
+    }
+}

@@ -1,0 +1,4 @@
+//! Models as bytes.
+
+mod container;
+mod kernel_model;

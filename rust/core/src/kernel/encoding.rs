@@ -1,0 +1,256 @@
+//! Chooses how rows are stored and multiplied, from a survey of the data and the precision.
+//!
+//! Every kernel is computed as `curve(scale * measure(x, z) + offset(x) + offset(z))`, where the measure is a sum
+//! over columns.
+
+use std::f64::consts::LOG2_E;
+use std::marker::PhantomData;
+
+use super::function::{Kernel, KernelKind};
+use super::survey::{Survey, densify};
+use super::transform::Curve;
+use crate::simd::{Isa, Real};
+
+/// What is summed over the columns of two rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Measure {
+    Product,
+    /// `min(|x|, |z|)` where the signs agree, else 0. It is to the 1-norm what the product is to the 2-norm.
+    Overlap,
+    SquaredDifference,
+    AbsoluteDifference,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    Dense,
+    /// Dense multiples of `step`, as pairs of 16-bit integers in the bits of each `f32`.
+    Grid {
+        step: f64,
+    },
+    /// Sparse rows against dense panels of the common columns and an inverted index of the others.
+    Sparse,
+    /// Sparse rows merged pair by pair: slow, but free of cancellation.
+    Merged,
+}
+
+/// Places the common columns of a sparse encoding in the panels.
+#[derive(Default)]
+pub(super) struct CommonColumns {
+    /// `(column, place)`, at the column's low bits. Of two columns that collide, the rarer goes to the index.
+    table: Vec<(u32, u32)>,
+}
+
+impl CommonColumns {
+    fn new(columns: &[u32], all: usize) -> Self {
+        let mut table = vec![(u32::MAX, 0); all.min(1 << 14).next_power_of_two()];
+        let mask = table.len() - 1;
+        for (place, &column) in columns.iter().enumerate().rev() {
+            table[column as usize & mask] = (column, place as u32);
+        }
+        Self { table }
+    }
+
+    #[inline(always)]
+    pub fn place(&self, column: u32) -> Option<u32> {
+        let (held, place) = self.table[column as usize & (self.table.len() - 1)];
+        (held == column).then_some(place)
+    }
+}
+
+/// The plan for computing one kernel on one data set in precision `T`.
+pub(crate) struct Encoding<T> {
+    pub(super) isa: Isa,
+    pub(super) kernel: Kernel,
+    pub(super) form: Form,
+    pub(super) measure: Measure,
+    /// The number of `T` in a dense row, or of common columns.
+    pub(super) width: usize,
+    pub(super) common: CommonColumns,
+    pub(super) centre: Vec<(u32, f64)>,
+    /// The centre in full; empty in the sparse forms.
+    pub(super) dense_centre: Vec<f64>,
+    pub(super) max_norm: f64,
+    /// The distance beyond which kernel values are dropped, if so many pairs are that far apart that it pays.
+    pub(super) reach: Option<f64>,
+    cost: usize,
+    precision: PhantomData<T>,
+}
+
+impl Survey {
+    /// A non-zero costs a little over twice as much in a sparse row as a column does in a dense one.
+    pub(super) fn suits_sparse(&self) -> bool {
+        2.2 * self.nonzeros + 8.0 < self.columns as f64
+    }
+
+    pub(super) fn suits_grid(&self) -> bool {
+        let columns = self.columns as f64;
+        self.kernel.kind != KernelKind::Laplacian && columns >= 16.0 && columns < 4.4 * self.nonzeros + 16.0
+    }
+
+    /// The size of the terms that cancel when a radial kernel's exponent is computed from norms.
+    fn cancellation(&self) -> f64 {
+        if self.kernel.is_radial() { self.kernel.gamma * self.max_norm } else { 0.0 }
+    }
+
+    /// The form and measure for floating-point rows. Differences replace products where the cancellation passes
+    /// `dense_limit`, if that is nearly free, or else `sparse_limit`.
+    fn float_plan(&self, dense_limit: f64, sparse_limit: f64) -> (Form, Measure) {
+        let (product, difference) = match self.kernel.kind {
+            KernelKind::Laplacian => (Measure::Overlap, Measure::AbsoluteDifference),
+            _ => (Measure::Product, Measure::SquaredDifference),
+        };
+        let cancellation = self.cancellation();
+        if !self.suits_sparse() {
+            (Form::Dense, if product == Measure::Product && cancellation <= dense_limit { product } else { difference })
+        } else if cancellation <= sparse_limit {
+            (Form::Sparse, product)
+        } else if self.columns as f64 <= 32.0 * self.nonzeros + 64.0 {
+            (Form::Dense, difference)
+        } else {
+            (Form::Merged, difference)
+        }
+    }
+
+    /// The encoding that is right to double precision.
+    pub fn exact(&self, isa: Isa) -> Encoding<f64> {
+        Encoding::new(self, isa, self.float_plan(1e3, 1e6))
+    }
+
+    /// The single-precision encodings to try, the fastest first; none if the data's scale defeats `f32`.
+    pub fn quick(&self, isa: Isa) -> impl Iterator<Item = Encoding<f32>> {
+        let comfortable = |size: f64| (1e-15..1e15).contains(&size);
+        let in_range = [self.max_norm, self.magnitude(), self.kernel.gamma].into_iter().all(comfortable);
+        let grid = self.grid_step.filter(|_| self.cancellation() <= 64.0);
+        let floats = Some(self.float_plan(64.0, 2e3)).filter(|plan| plan.0 != Form::Merged);
+        let plans = grid.map(|step| (Form::Grid { step }, Measure::Product)).into_iter().chain(floats);
+        plans.filter(move |_| in_range).map(move |plan| Encoding::new(self, isa, plan))
+    }
+}
+
+impl<T: Real> Encoding<T> {
+    /// Kernel values below two to this power may be dropped: the sum of 64 of them is less than one rounding.
+    const NEGLIGIBLE: f64 = -(T::MANTISSA_BITS as f64 + 7.0);
+
+    fn new(survey: &Survey, isa: Isa, (form, measure): (Form, Measure)) -> Self {
+        let (kernel, columns) = (survey.kernel, survey.columns);
+        let (width, cost) = match form {
+            Form::Dense => (columns, columns),
+            Form::Grid { .. } => (columns.div_ceil(2), columns.div_ceil(2)),
+            Form::Sparse => (survey.common.len(), (2.0 * survey.nonzeros) as usize),
+            Form::Merged => (0, (100.0 * survey.nonzeros) as usize),
+        };
+        let sparse = matches!(form, Form::Sparse | Form::Merged);
+        let reach = -Self::NEGLIGIBLE / LOG2_E / kernel.gamma;
+        let boxed = matches!(form, Form::Dense | Form::Sparse) && width == columns && columns <= 256;
+        Self {
+            isa,
+            kernel,
+            form,
+            measure,
+            width,
+            common: CommonColumns::new(
+                &survey.common[..if sparse { width } else { 0 }],
+                if sparse { columns } else { 1 },
+            ),
+            centre: survey.centre.clone(),
+            dense_centre: if sparse { Vec::new() } else { densify(&survey.centre, columns) },
+            max_norm: survey.max_norm,
+            reach: (kernel.is_radial() && boxed && survey.usual_distance > reach).then_some(reach),
+            cost: cost + 16,
+            precision: PhantomData,
+        }
+    }
+
+    pub fn isa(&self) -> Isa {
+        self.isa
+    }
+
+    /// The time that one kernel value takes, in multiply-adds.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
+    /// Whether ordering rows by neighbourhood lets whole tiles be skipped.
+    pub fn is_local(&self) -> bool {
+        self.reach.is_some()
+    }
+
+    /// This encoding, computing every value: its results then do not depend on which rows go together.
+    pub(super) fn without_skipping(self) -> Self {
+        Self { reach: None, ..self }
+    }
+
+    pub(super) fn curve(&self) -> Curve {
+        match self.kernel.kind {
+            KernelKind::Linear => Curve::Power(1),
+            KernelKind::Poly => Curve::Power(self.kernel.degree),
+            KernelKind::Sigmoid => Curve::Tanh,
+            KernelKind::Rbf | KernelKind::Laplacian => Curve::Exp2,
+        }
+    }
+
+    fn uses_differences(&self) -> bool {
+        matches!(self.measure, Measure::SquaredDifference | Measure::AbsoluteDifference)
+    }
+
+    pub(super) fn scale(&self) -> T {
+        let unit = if let Form::Grid { step } = self.form { step * step } else { 1.0 };
+        T::of(match self.kernel.kind {
+            KernelKind::Linear => unit,
+            KernelKind::Poly | KernelKind::Sigmoid => unit * self.kernel.gamma,
+            _ if self.uses_differences() => -LOG2_E * self.kernel.gamma,
+            _ => 2.0 * LOG2_E * unit * self.kernel.gamma,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn offset(&self, norm: f64) -> T {
+        T::of(match self.kernel.kind {
+            KernelKind::Poly | KernelKind::Sigmoid => self.kernel.coef0 / 2.0,
+            _ if self.kernel.kind == KernelKind::Linear || self.uses_differences() => 0.0,
+            _ => -LOG2_E * self.kernel.gamma * norm,
+        })
+    }
+
+    /// How wrong a computed value `K` between a row of this norm and a surveyed row can be.
+    ///
+    /// Rounding errors of a sum are taken to grow with the square root of its length. The bound is NaN for a NaN norm.
+    pub fn rounding(&self, norm: f64) -> Rounding {
+        let terms = if let Form::Grid { .. } = self.form { 16.0 } else { self.cost as f64 };
+        let measure_error = T::ROUNDING * (2.0 + terms.sqrt() / 2.0);
+        let Kernel { gamma, coef0, degree, .. } = self.kernel;
+        let product = (norm * self.max_norm).sqrt();
+        let (relative, absolute) = match self.kernel.kind {
+            KernelKind::Linear => (0.0, measure_error * product),
+            KernelKind::Poly => (0.0, measure_error * f64::from(degree) * self.kernel.magnitude(product)),
+            KernelKind::Sigmoid => (0.0, measure_error * (1.0 + gamma * product + coef0.abs())),
+            _ => {
+                let sizes = gamma * (norm + self.max_norm);
+                let exponent = match self.measure {
+                    Measure::SquaredDifference => 8.0 + 2.0 * sizes.sqrt(),
+                    _ => sizes,
+                };
+                // Past an error of 1 in the exponent, the computed value says nothing about the true one.
+                let lost = if measure_error * exponent > 0.5 { f64::INFINITY } else { 0.0 };
+                (
+                    measure_error * exponent,
+                    lost + if self.is_local() { Self::NEGLIGIBLE } else { T::MIN_EXPONENT }.exp2(),
+                )
+            }
+        };
+        Rounding { relative: relative + 4.0 * T::ROUNDING, absolute }
+    }
+
+    /// A bound on the error of any kernel value between surveyed rows.
+    pub fn worst_error(&self) -> f64 {
+        let rounding = self.rounding(self.max_norm);
+        rounding.relative * self.kernel.magnitude(self.max_norm) + rounding.absolute
+    }
+}
+
+/// A computed kernel value `K` is within `relative * |K| + absolute` of the true one.
+pub(crate) struct Rounding {
+    pub relative: f64,
+    pub absolute: f64,
+}

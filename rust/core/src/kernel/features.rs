@@ -1,0 +1,133 @@
+//! A kernel matrix computed from features on demand.
+
+use super::encoding::Encoding;
+use super::gram::Gram;
+use super::panels::{CHUNK, Panels, SECTION};
+use super::rows::Rows;
+use super::sweep::{BLOCK, Sweep};
+use crate::data::Matrix;
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::simd::Real;
+
+/// Multiply-adds in one task at most, so that an interruption is seen within milliseconds.
+const TASK_WORK: usize = 1 << 28;
+
+pub(super) struct FeatureGram<'a, T> {
+    encoding: Encoding<T>,
+    x: Matrix<'a>,
+    /// Every row of `x`. Without it, rows are encoded as they are needed.
+    packed: Option<Rows<T>>,
+}
+
+impl<'a, T: Real> FeatureGram<'a, T> {
+    /// Reads `x` in place and makes no copy of it.
+    pub fn in_place(encoding: Encoding<T>, x: Matrix<'a>) -> Self {
+        Self { encoding, x, packed: None }
+    }
+
+    /// Encodes `x` once. `None` if the encoding cannot hold one of the `used` rows.
+    pub fn packed(exec: Exec, encoding: Encoding<T>, x: Matrix<'a>, used: &[u32]) -> Result<Option<Self>> {
+        let rows = Rows::new(exec, &encoding, x, &numbers(x.rows()))?;
+        Ok(used.iter().all(|&row| rows.norm(row).is_finite()).then_some(Self { encoding, x, packed: Some(rows) }))
+    }
+
+    pub fn encoding(&self) -> &Encoding<T> {
+        &self.encoding
+    }
+
+    fn with_rows<R>(&self, exec: Exec, samples: &[u32], work: impl FnOnce(&Rows<T>, &[u32]) -> Result<R>) -> Result<R> {
+        match &self.packed {
+            Some(rows) => work(rows, samples),
+            None => work(&Rows::new(exec, &self.encoding, self.x, samples)?, &numbers(samples.len())),
+        }
+    }
+
+    /// How many samples to transpose at a time.
+    fn section(&self) -> usize {
+        (TASK_WORK / BLOCK / self.encoding.cost()).clamp(CHUNK, SECTION) / CHUNK * CHUNK
+    }
+
+    /// Transposes `held`, and in parallel gives `task` a sweep over each block of `streamed` with that block's output.
+    fn sweep<O: Send>(
+        &self,
+        exec: Exec,
+        held: &[u32],
+        streamed: &[u32],
+        outputs: impl IntoIterator<Item = O>,
+        task: impl Fn(&Sweep<T>, &Panels<T>, O) + Sync,
+    ) -> Result<()> {
+        let exec = exec.sized(held.len().max(CHUNK) * streamed.len() * self.encoding.cost());
+        let panels = self.with_rows(exec, held, |rows, list| {
+            Panels::new(exec, &self.encoding, rows, &list.chunks(CHUNK).collect::<Vec<_>>())
+        })?;
+        exec.for_each(streamed.chunks(BLOCK).zip(outputs), |(block, output)| {
+            self.with_rows(exec.sized(0), block, |rows, list| {
+                task(&Sweep::new(&self.encoding, rows, list), &panels, output);
+                Ok(())
+            })
+        })
+    }
+}
+
+pub(super) fn numbers(count: usize) -> Vec<u32> {
+    (0..count as u32).collect()
+}
+
+impl<T: Real> Gram<T> for FeatureGram<'_, T> {
+    fn fill(&self, exec: Exec, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        for (held, out) in rows.chunks(self.section()).zip(out.chunks_mut(self.section())) {
+            let mut pieces: Vec<_> = out.iter_mut().map(|row| row[..columns.len()].chunks_mut(BLOCK)).collect();
+            let outputs = std::iter::from_fn(|| pieces.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>());
+            self.sweep(exec, held, columns, outputs, |sweep, panels, mut out| {
+                if self.encoding.is_local() {
+                    out.iter_mut().for_each(|piece| piece.fill(T::default()));
+                }
+                sweep.run(panels, &mut |chunk, first, tile| {
+                    let values = tile.values();
+                    for (lane, piece) in out[chunk * CHUNK..].iter_mut().take(CHUNK).enumerate() {
+                        piece[first..].iter_mut().zip(values).for_each(|(out, row)| *out = row[lane]);
+                    }
+                });
+            })?;
+        }
+        Ok(())
+    }
+
+    /// By symmetry, tiles can be stored as they come, with no transposition.
+    fn fill_square(&self, exec: Exec, samples: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        for (start, held) in (0..).step_by(self.section()).zip(samples.chunks(self.section())) {
+            self.sweep(exec, held, samples, out.chunks_mut(BLOCK), |sweep, panels, out| {
+                if self.encoding.is_local() {
+                    out.iter_mut().for_each(|row| row[start..start + held.len()].fill(T::default()));
+                }
+                sweep.run(panels, &mut |chunk, first, tile| {
+                    let count = CHUNK.min(held.len() - chunk * CHUNK);
+                    for (out, values) in out[first..].iter_mut().zip(tile.values()) {
+                        out[start + chunk * CHUNK..][..count].copy_from_slice(&values[..count]);
+                    }
+                });
+            })?;
+        }
+        Ok(())
+    }
+
+    fn accumulate(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()> {
+        if targets.is_empty() {
+            return Ok(());
+        }
+        for (held, weights) in sources.chunks(self.section()).zip(weights.chunks(self.section())) {
+            // Weights of any size fit in `T` once the largest is 1.
+            let unit = weights.iter().fold(f64::MIN_POSITIVE, |largest, weight| largest.max(weight.abs()));
+            let padded =
+                |chunk: &[f64]| std::array::from_fn(|lane| T::of(chunk.get(lane).map_or(0.0, |weight| weight / unit)));
+            let weights: Vec<[T; CHUNK]> = weights.chunks(CHUNK).map(padded).collect();
+            self.sweep(exec, held, targets, out.chunks_mut(BLOCK), |sweep, panels, out| {
+                let mut sums = [0.0; BLOCK];
+                sweep.run(panels, &mut |chunk, first, tile| tile.add_weighted(&weights[chunk], &mut sums[first..]));
+                out.iter_mut().zip(sums).for_each(|(out, sum)| *out += unit * sum);
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+//! What a solver may ask of a kernel matrix. Rows and columns are named by sample number.
+
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::simd::Real;
+
+/// A symmetric kernel matrix whose entries have precision `T`.
+pub(crate) trait Gram<T: Real>: Sync {
+    /// `out[i][j] = K(rows[i], columns[j])`, for a few rows and any number of columns.
+    fn fill(&self, exec: Exec, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()>;
+
+    /// [`Self::fill`] with the same samples on both sides.
+    fn fill_square(&self, exec: Exec, samples: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        self.fill(exec, samples, samples, out)
+    }
+
+    /// `out[j] += Σ weights[i] K(sources[i], targets[j])`.
+    fn accumulate(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()>;
+
+    /// A hint that most later targets are among these samples.
+    fn focus(&self, _samples: &[u32]) {}
+}
+
+/// One solver's access to a kernel.
+pub(crate) struct KernelView<'a> {
+    /// The kernel in single precision, where that is of use.
+    pub quick: Option<&'a dyn Gram<f32>>,
+    /// A bound on the error of one value of `quick`.
+    pub quick_error: f64,
+    /// The true kernel.
+    pub exact: &'a dyn Gram<f64>,
+    /// The true kernel, for values that are wanted once and should not be cached.
+    pub exact_once: &'a dyn Gram<f64>,
+    /// The time that one value takes, in multiply-adds.
+    pub cost: usize,
+    /// The most variables in a working set, whose kernel block must fit in memory.
+    pub max_block: usize,
+}

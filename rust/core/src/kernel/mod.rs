@@ -1,0 +1,38 @@
+//! Kernel values in bulk. Nothing here knows about labels.
+//!
+//! A [`Survey`] of the data chooses an [`Encoding`]. Rows are encoded as [`Rows`]; a few of them at a time are
+//! transposed into [`Panels`]; and a [`Sweep`] streams any rows past the panels, tile by tile. Solvers see all this
+//! through [`Gram`], which [`TrainingKernel`] provides for features, precomputed matrices and callbacks alike.
+
+mod cache;
+mod cached;
+mod encoding;
+mod features;
+mod function;
+mod gram;
+mod grid;
+mod locality;
+mod lookup;
+mod panels;
+mod rows;
+mod survey;
+mod sweep;
+mod tail;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod training;
+mod transform;
+
+pub(crate) use encoding::Encoding;
+pub use function::{Gamma, Kernel, KernelKind, KernelSpec};
+pub(crate) use gram::{Gram, KernelView};
+pub(crate) use locality::order_by_neighbourhood;
+pub use lookup::KernelCallback;
+pub(crate) use panels::{CHUNK, Panels, SECTION};
+pub(crate) use rows::Rows;
+pub(crate) use survey::Survey;
+pub(crate) use sweep::{BLOCK, STRIP, Sweep};
+pub(crate) use tile::{multiply, panel_width};
+pub use training::Samples;
+pub(crate) use training::{KernelUse, TrainingKernel};

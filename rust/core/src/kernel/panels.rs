@@ -1,0 +1,68 @@
+//! Rows transposed so that one vector holds the same column of several rows.
+
+use super::encoding::{Encoding, Form};
+use super::locality::Bounds;
+use super::rows::Rows;
+use super::tail::InvertedIndex;
+use super::tile::panel_width;
+use crate::error::Result;
+use crate::exec::{Buffer, Exec};
+use crate::simd::Real;
+
+/// The most rows in one chunk, and the width of a tile.
+pub(crate) const CHUNK: usize = 64;
+/// The most rows that should go into one [`Panels`]; a sweep's scratch space grows with it.
+pub(crate) const SECTION: usize = 32 * CHUNK;
+
+/// Up to [`CHUNK`] transposed rows. Lanes past `count` hold a zero row.
+pub(super) struct Chunk<T> {
+    pub count: usize,
+    /// Dense forms: `[panel][column][lane]`, in panels of [`panel_width`]. Sparse form: `[column][lane]`.
+    pub values: Buffer<T>,
+    pub offsets: [T; CHUNK],
+    pub bounds: Option<Bounds>,
+    /// The rows themselves, in the merged form.
+    pub unpacked: Vec<Vec<(u32, f64)>>,
+}
+
+/// The rows that stay in cache while others stream past.
+pub(crate) struct Panels<T> {
+    pub(super) chunks: Vec<Chunk<T>>,
+    pub(super) index: Option<InvertedIndex<T>>,
+}
+
+impl<T: Real> Panels<T> {
+    /// Transposes the listed rows. Each list becomes one chunk, and holds at most [`CHUNK`] rows.
+    pub fn new(exec: Exec, encoding: &Encoding<T>, rows: &Rows<T>, lists: &[&[u32]]) -> Result<Self> {
+        let exec = exec.sized(32 * lists.len() * CHUNK * encoding.cost());
+        let (chunks, index) = exec.join(
+            || exec.map(lists, |list| Chunk::new(encoding, rows, list)),
+            || (encoding.form == Form::Sparse).then(|| InvertedIndex::new(rows, lists)).flatten(),
+        );
+        Ok(Self { chunks: chunks?, index })
+    }
+}
+
+impl<T: Real> Chunk<T> {
+    fn new(encoding: &Encoding<T>, rows: &Rows<T>, list: &[u32]) -> Result<Self> {
+        let lanes = if encoding.form == Form::Sparse { CHUNK } else { panel_width::<T>(encoding.isa) };
+        let mut buffer = Buffer::zeroed(list.len().next_multiple_of(lanes) * encoding.width)?;
+        let (values, mut offsets, mut unpacked) = (&mut *buffer, [T::default(); CHUNK], Vec::new());
+        for (lane, &row) in list.iter().enumerate() {
+            offsets[lane] = encoding.offset(rows.norm(row));
+            match encoding.form {
+                Form::Dense | Form::Grid { .. } => {
+                    let panel = &mut values[lane / lanes * lanes * encoding.width..];
+                    for (column, &value) in panel.chunks_exact_mut(lanes).zip(rows.dense(row)) {
+                        column[lane % lanes] = value;
+                    }
+                }
+                Form::Sparse => {
+                    rows.common(row).iter().for_each(|&(place, value)| values[place as usize * CHUNK + lane] = value);
+                }
+                Form::Merged => unpacked.push(rows.rare(row).iter().map(|entry| (entry.0, entry.1.get())).collect()),
+            }
+        }
+        Ok(Self { count: list.len(), values: buffer, offsets, bounds: Bounds::of(encoding, rows, list), unpacked })
+    }
+}

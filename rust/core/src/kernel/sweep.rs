@@ -1,0 +1,112 @@
+//! Streams a block of rows past a set of panels, one tile at a time.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::encoding::{Encoding, Form};
+use super::locality::Bounds;
+use super::panels::{CHUNK, Chunk, Panels};
+use super::rows::Rows;
+use super::survey::distance;
+use super::tile;
+use super::transform::Tile;
+use crate::simd::Real;
+
+/// The most rows in one sweep. They stay in the second-level cache together with a chunk.
+pub(crate) const BLOCK: usize = 4 * STRIP;
+/// The most rows in one tile, which stays in the first-level cache.
+pub(crate) const STRIP: usize = 24;
+
+#[repr(align(64))]
+struct TileBuffer<T>([[T; CHUNK]; STRIP]);
+
+/// Up to [`BLOCK`] rows, ready to meet any panels of the same encoding.
+pub(crate) struct Sweep<'a, T> {
+    encoding: &'a Encoding<T>,
+    rows: &'a Rows<T>,
+    list: &'a [u32],
+    dense: Vec<&'a [T]>,
+    sparse: Vec<&'a [(u32, T)]>,
+    offsets: Vec<T>,
+    bounds: Option<Bounds>,
+}
+
+impl<'a, T: Real> Sweep<'a, T> {
+    pub fn new(encoding: &'a Encoding<T>, rows: &'a Rows<T>, list: &'a [u32]) -> Self {
+        let (mut dense, mut sparse) = (Vec::new(), Vec::new());
+        match encoding.form {
+            Form::Dense | Form::Grid { .. } => dense.extend(list.iter().map(|&row| rows.dense(row))),
+            Form::Sparse => sparse.extend(list.iter().map(|&row| rows.common(row))),
+            Form::Merged => {}
+        }
+        let offsets = list.iter().map(|&row| encoding.offset(rows.norm(row))).collect();
+        Self { encoding, rows, list, dense, sparse, offsets, bounds: Bounds::of(encoding, rows, list) }
+    }
+
+    /// Calls `visit(chunk number, first row, tile)` for each tile that is not negligible, chunk by chunk.
+    pub fn run(&self, panels: &Panels<T>, visit: &mut dyn FnMut(usize, usize, Tile<T>)) {
+        let encoding = self.encoding;
+        let (isa, curve, scale) = (encoding.isa, encoding.curve(), encoding.scale());
+        let panel_width = tile::panel_width::<T>(isa);
+        let (rare, stride) = self.rare_measures(panels);
+        let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
+        for (number, chunk) in panels.chunks.iter().enumerate() {
+            if self.bounds.as_ref().zip(chunk.bounds.as_ref()).is_some_and(|(a, b)| a.out_of_reach(b, encoding)) {
+                continue;
+            }
+            let lanes = chunk.count.next_multiple_of(panel_width);
+            for (first, row_offsets) in (0..).step_by(STRIP).zip(self.offsets.chunks(STRIP)) {
+                let measures = &mut buffer.0;
+                self.measure(first..first + row_offsets.len(), chunk, measures);
+                if !rare.is_empty() {
+                    for (out, rare) in measures.iter_mut().zip(rare[first * stride..].chunks(stride)) {
+                        out.iter_mut().zip(&rare[number * CHUNK..][..CHUNK]).for_each(|(out, &rare)| *out += rare);
+                    }
+                }
+                visit(
+                    number,
+                    first,
+                    Tile { isa, curve, scale, row_offsets, lane_offsets: &chunk.offsets, lanes, measures },
+                );
+            }
+        }
+    }
+
+    fn measure(&self, strip: std::ops::Range<usize>, chunk: &Chunk<T>, out: &mut [[T; CHUNK]; STRIP]) {
+        let Encoding { isa, measure, form, .. } = *self.encoding;
+        match form {
+            Form::Dense => tile::dense(isa, measure, &self.dense[strip], &chunk.values, out.as_flattened_mut()),
+            Form::Sparse => tile::sparse(isa, measure, &self.sparse[strip], &chunk.values, out.as_flattened_mut()),
+            Form::Grid { .. } => {
+                let rows = &self.dense[strip];
+                let as_single: [&[f32]; STRIP] = std::array::from_fn(|r| cast_slice(rows[r.min(rows.len() - 1)]));
+                tile::grid(
+                    isa,
+                    &as_single[..rows.len()],
+                    cast_slice(&chunk.values),
+                    cast_slice_mut(out.as_flattened_mut()),
+                );
+            }
+            Form::Merged => {
+                for (&row, out) in self.list[strip].iter().zip(out) {
+                    let row: Vec<_> = self.rows.rare(row).iter().map(|entry| (entry.0, entry.1.get())).collect();
+                    out.fill(T::default());
+                    for (out, other) in out.iter_mut().zip(&chunk.unpacked) {
+                        *out = T::of(distance(&self.encoding.kernel, &row, other));
+                    }
+                }
+            }
+        }
+    }
+
+    /// The rare columns' part of every measure, by row and position, and the length of a row.
+    fn rare_measures(&self, panels: &Panels<T>) -> (Vec<T>, usize) {
+        // The padding keeps the rows from falling into the same cache sets.
+        let stride = panels.chunks.len() * CHUNK + 16;
+        let Some(index) = &panels.index else { return (Vec::new(), stride) };
+        let mut measures = vec![T::default(); self.list.len() * stride];
+        for (&row, out) in self.list.iter().zip(measures.chunks_mut(stride)) {
+            index.add_measures(self.encoding.measure, self.rows.rare(row), out);
+        }
+        (measures, stride)
+    }
+}

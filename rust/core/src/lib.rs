@@ -1,0 +1,35 @@
+//! Fast, exact support vector machines.
+//!
+//! ```
+//! use widemargin::{FitOptions, KernelSpec, Matrix, Runtime, Samples, Svc};
+//!
+//! let values = vec![0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0, 0.0];
+//! let x = Matrix::dense(&values, 4, 2)?;
+//! let samples = Samples::Features(x, KernelSpec::default());
+//! let fit = Svc { c: 10.0 }.fit(samples, &[0, 0, 1, 1], &FitOptions::default())?;
+//! assert_eq!(fit.model.classify(x, &Runtime::default())?, [0, 0, 1, 1]);
+//! # Ok::<(), widemargin::Error>(())
+//! ```
+
+// Vector loops index several arrays by one counter; iterator chains there hide the arithmetic.
+#![allow(clippy::needless_range_loop)]
+
+mod data;
+mod error;
+mod exec;
+mod format;
+mod kernel;
+mod machine;
+mod model;
+mod multiclass;
+mod simd;
+mod solver;
+
+pub use data::{Floats, Indices, Layout, Matrix, OwnedMatrix};
+pub use error::{Error, Result};
+pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
+pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
+pub use machine::{Fit, FitOptions, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr};
+pub use model::{Basis, KernelModel, Task};
+pub use simd::{instruction_set, instruction_sets};
+pub use solver::{Report, Status};

@@ -1,0 +1,66 @@
+//! What goes into every kernel fit, and what comes out.
+
+use crate::error::{Result, check_parameter};
+use crate::exec::Runtime;
+use crate::model::KernelModel;
+use crate::solver::Report;
+
+/// The options that all kernel machines share. The default is scikit-learn's.
+#[derive(Clone, Copy)]
+pub struct FitOptions<'a> {
+    /// A weight for each row; a weight of k acts as k copies.
+    pub sample_weight: Option<&'a [f64]>,
+    /// A further factor for each class. Its length is the number of classes, so it can declare classes with no rows.
+    pub class_weight: Option<&'a [f64]>,
+    /// The largest violation of the optimality conditions that is left, with the true kernel.
+    pub tol: f64,
+    /// Megabytes for all kernel values held at once; by default a quarter of the free memory.
+    pub cache_size: Option<f64>,
+    /// Whether to set aside variables that look settled.
+    pub shrinking: bool,
+    /// The most steps for each problem.
+    pub max_iter: Option<u64>,
+    /// A model to start from, fitted on the same rows or on the first of them.
+    pub warm_start: Option<&'a KernelModel>,
+    /// Threads, time limit and monitor.
+    pub runtime: Runtime<'a>,
+}
+
+impl Default for FitOptions<'_> {
+    fn default() -> Self {
+        Self {
+            sample_weight: None,
+            class_weight: None,
+            tol: 1e-3,
+            cache_size: None,
+            shrinking: true,
+            max_iter: None,
+            warm_start: None,
+            runtime: Runtime::default(),
+        }
+    }
+}
+
+impl FitOptions<'_> {
+    pub(crate) fn check(&self) -> Result<()> {
+        check_parameter("tol", self.tol, self.tol > 0.0 && self.tol.is_finite(), "(0, inf)")
+    }
+}
+
+/// A fitted model, and how each of its problems was solved.
+pub struct Fit {
+    /// The model.
+    pub model: KernelModel,
+    /// One report for each of the model's intercepts. Its objective is the primal one, as the dual estimates it.
+    pub reports: Vec<Report>,
+    /// For each problem, a distance in feature space: the margin, the half-width of a tube, or a sphere's radius.
+    pub widths: Vec<f64>,
+}
+
+pub(super) fn check_c(c: f64) -> Result<()> {
+    check_parameter("C", c, c > 0.0, "(0, inf]")
+}
+
+pub(super) fn check_nu(nu: f64) -> Result<()> {
+    check_parameter("nu", nu, nu > 0.0 && nu <= 1.0, "(0, 1]")
+}

@@ -1,0 +1,80 @@
+//! Fits a machine that is one problem, and builds a model from solved problems.
+
+use super::formulation::{Examples, Formulation, Solved, solve};
+use super::options::{Fit, FitOptions};
+use crate::data::{MAX_MAGNITUDE, OwnedMatrix, Weights};
+use crate::error::{Result, ensure};
+use crate::kernel::{KernelUse, Samples, TrainingKernel};
+use crate::model::{Basis, KernelModel, KernelParts, Task};
+
+/// `y` is given for regression alone.
+pub(super) fn fit(
+    formulation: &dyn Formulation,
+    task: Task,
+    samples: Samples,
+    y: Option<&[f64]>,
+    options: &FitOptions,
+) -> Result<Fit> {
+    formulation.check()?;
+    options.check()?;
+    let weights = Weights::new(options.sample_weight, samples.count())?;
+    if let Some(y) = y {
+        ensure!(y.len() == samples.count(), "X has {} samples, but y has {}.", samples.count(), y.len());
+        for (row, value) in y.iter().enumerate() {
+            ensure!(
+                value.abs() <= MAX_MAGNITUDE,
+                "Input y contains {value:e} in row {row}; it must be finite and at most {MAX_MAGNITUDE:e} in size."
+            );
+        }
+    }
+    let options = &FitOptions { warm_start: options.warm_start.filter(|model| model.task() == task), ..*options };
+    options.runtime.run(samples.work(), |exec| {
+        let classes = vec![weights.rows().to_vec()];
+        let usage = KernelUse {
+            weights: &weights,
+            classes,
+            problems: 1,
+            sums_to_zero: y.is_some(),
+            cache_size: options.cache_size,
+        };
+        let kernel = TrainingKernel::new(exec, samples, usage)?;
+        let rows = kernel.samples_of(&[0]);
+        let targets = match y {
+            Some(y) => rows.iter().map(|&row| y[row as usize]).collect(),
+            None if task == Task::Sphere => kernel.diagonal(exec, &rows)?,
+            None => vec![0.0; rows.len()],
+        };
+        let examples = Examples { samples: rows, targets, weights: &weights };
+        let mut solved = solve(exec, formulation, &kernel, &examples, options, ((0, 1), 1.0))?;
+        solved.terms.sort_unstable_by_key(|term| term.0);
+        let (support, coefficients): (Vec<u32>, Vec<f64>) = solved.terms.iter().copied().unzip();
+        assemble(kernel, task, vec![support], coefficients, &[solved])
+    })
+}
+
+/// Builds the result of a fit from each class's support vectors and their coefficients, in the model's layout.
+pub(crate) fn assemble(
+    kernel: TrainingKernel,
+    task: Task,
+    by_class: Vec<Vec<u32>>,
+    coefficients: Vec<f64>,
+    solved: &[Solved],
+) -> Result<Fit> {
+    let (samples, function, shift) = (kernel.samples(), kernel.kernel(), kernel.linear_shift().to_vec());
+    drop(kernel); // its cache and packed rows make room for the model
+    let support = by_class.concat();
+    let basis = match (samples, function) {
+        (Samples::Features(x, _), Some(function)) => Basis::Vectors(function, OwnedMatrix::select(x, &support)?),
+        (Samples::Callback(..), _) => Basis::Supplied,
+        _ => Basis::Precomputed(samples.count()),
+    };
+    let (class_sizes, intercepts) =
+        (by_class.iter().map(Vec::len).collect(), solved.iter().map(|part| part.intercept).collect());
+    let mut model = KernelModel::new(KernelParts { task, basis, support, class_sizes, coefficients, intercepts })?;
+    model.unshift(&shift)?;
+    Ok(Fit {
+        model,
+        reports: solved.iter().map(|part| part.report).collect(),
+        widths: solved.iter().map(|part| part.width).collect(),
+    })
+}

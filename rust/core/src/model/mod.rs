@@ -1,0 +1,11 @@
+//! What prediction needs, and nothing of training.
+
+mod evaluator;
+mod hyperplanes;
+mod kernel_model;
+mod pairs;
+mod predict;
+
+pub(crate) use kernel_model::KernelParts;
+pub use kernel_model::{Basis, KernelModel, Task};
+pub(crate) use pairs::{column_for, pairs};

@@ -1,0 +1,259 @@
+//! Prediction with a kernel model.
+//!
+//! Values are computed in double precision. Labels need only signs, so they come from a single-precision pass with a
+//! bound on its error, and only the rows that it leaves in doubt are done again. They always agree with the values.
+
+use std::sync::OnceLock;
+
+use super::evaluator::{Evaluator, Sums};
+use super::hyperplanes::Hyperplanes;
+use super::kernel_model::{Basis, KernelModel, Task};
+use super::pairs::{class_scores, column_for, pair_number, pairs, vote};
+use crate::data::{Matrix, RowReader, check_values};
+use crate::error::{Result, ensure};
+use crate::exec::{Exec, Runtime, try_with_capacity};
+use crate::kernel::{BLOCK, Kernel, KernelKind, Survey, order_by_neighbourhood};
+use crate::simd::{Isa, dot};
+
+/// Sums that one task holds at most, unless a single row needs more.
+const TASK_SUMS: usize = 1 << 18;
+/// A linear kernel goes through its weight vectors unless they would be larger than this and than the model.
+const SMALL_WEIGHTS: usize = 1 << 24;
+
+/// One way to compute a model's sums.
+#[derive(Clone, Copy)]
+enum Route<'a> {
+    Quick(&'a Evaluator<f32>),
+    Exact(&'a Evaluator<f64>),
+    Weights(&'a Hyperplanes),
+    Lookup,
+}
+
+/// One row's value for each pair of classes.
+struct Values<'a> {
+    model: &'a KernelModel,
+    sums: &'a [f64],
+    /// Whether there is a sum for each pair, and not for each group and column.
+    by_pair: bool,
+}
+
+impl Values<'_> {
+    /// The value, and a bound on its error.
+    #[inline]
+    fn of(&self, first: usize, second: usize) -> (f64, f64) {
+        let sides = self.model.sides();
+        let pair = pair_number(sides, first, second);
+        let part =
+            |own: usize, other| (self.sums[own * sides + column_for(own, other)], self.sums[own * sides + sides - 1]);
+        let (sum, error) = match (self.by_pair, sides) {
+            (true, _) => (self.sums[pair], 0.0),
+            (false, 2) => part(0, 1),
+            _ => (part(first, second).0 + part(second, first).0, part(first, second).1 + part(second, first).1),
+        };
+        (sum + self.model.intercepts()[pair], error)
+    }
+}
+
+/// Builds outside the cell's lock, which a fork or a stolen task could otherwise find held.
+fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(built) => Ok(built),
+        None => build().map(|built| cell.get_or_init(|| built)),
+    }
+}
+
+impl KernelModel {
+    /// Each row's values, one for each intercept; [`Task`] says what they mean.
+    ///
+    /// A sphere whose kernel is not built in needs [`Self::sphere_values`].
+    pub fn values(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
+        if self.task() == Task::Sphere {
+            return self.sphere_values(x, None, runtime);
+        }
+        self.run_exactly(x, runtime, self.intercepts().len(), |_, values, out| {
+            out.iter_mut()
+                .zip(pairs(self.sides()))
+                .for_each(|(out, (first, second))| *out = values.of(first, second).0);
+        })
+    }
+
+    /// A sphere's values, given each row's `K(x, x)` unless the kernel is built in.
+    pub fn sphere_values(&self, x: Matrix, diagonal: Option<&[f64]>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let kernel = self.vectors().map(|(kernel, _)| kernel);
+        let given = diagonal.unwrap_or_default();
+        ensure!(
+            kernel.is_some() || given.len() == x.rows(),
+            "K(x, x) is needed for all {} rows, but {} values were given",
+            x.rows(),
+            given.len()
+        );
+        ensure!(given.iter().all(|value| value.is_finite()), "K(x, x) must be finite");
+        self.run_exactly(x, runtime, 1, |row, values, out| {
+            let own = match kernel {
+                Some(kernel) if kernel.is_radial() => 1.0,
+                Some(kernel) => kernel.diagonal(RowReader::new(x).squared_norm(row)),
+                None => given[row],
+            };
+            out[0] = 2.0 * values.of(0, 1).0 - own;
+        })
+    }
+
+    /// Each row's score for each class: its pairwise wins, with ties broken by the sum of its values.
+    pub fn class_scores(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
+        self.run_exactly(x, runtime, self.sides(), |_, values, out| class_scores(|a, b| values.of(a, b).0, out))
+    }
+
+    /// Each row's class by pairwise vote. For a one-class model, 0 is inside and 1 is outside.
+    pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
+        const IN_DOUBT: u32 = u32::MAX;
+        ensure!(matches!(self.task(), Task::Classification | Task::OneClass), "this model has no classes to predict");
+        let decide = |_, values: &Values, out: &mut [u32]| {
+            let class = match (self.task(), values.of(0, 1)) {
+                (Task::OneClass, (0.0, 0.0)) => Some(0),
+                _ => vote(self.sides(), |first, second| values.of(first, second)),
+            };
+            out[0] = class.map_or(IN_DOUBT, |class| class as u32);
+        };
+        self.run(x, runtime, |exec| {
+            let mut classes = vec![IN_DOUBT; x.rows()];
+            if let Some(route) = self.quick_route(exec)? {
+                self.evaluate(exec, route, x, (0..x.rows() as u32).collect(), &mut classes, decide)?;
+            }
+            let doubtful: Vec<u32> =
+                (0..).zip(&classes).filter(|(_, class)| **class == IN_DOUBT).map(|(row, _)| row).collect();
+            if !doubtful.is_empty() {
+                self.evaluate(exec, self.exact_route(exec)?, x, doubtful, &mut classes, decide)?;
+            }
+            Ok(classes)
+        })
+    }
+
+    fn run<R: Send>(&self, x: Matrix, runtime: &Runtime, job: impl FnOnce(Exec) -> Result<R> + Send) -> Result<R> {
+        let (given, expected) = (x.columns(), self.input_width());
+        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        ensure!(self.vectors().is_some() || !x.is_sparse(), "Sparse precomputed kernels are not supported.");
+        let per_row = match self.vectors() {
+            Some(_) if self.uses_weights() => 8 * x.row_size() * self.intercepts().len(),
+            Some((_, vectors)) => vectors.rows() * (vectors.row_size() + self.sides() + 16),
+            None => 8 * (x.columns() + self.coefficients().len()),
+        };
+        runtime.run(x.rows() as f64 * per_row as f64, |exec| check_values(exec, x).and_then(|()| job(exec)))
+    }
+
+    fn run_exactly(
+        &self,
+        x: Matrix,
+        runtime: &Runtime,
+        width: usize,
+        read: impl Fn(usize, &Values, &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
+        self.run(x, runtime, |exec| {
+            let mut out = try_with_capacity(x.rows().saturating_mul(width))?;
+            out.resize(x.rows() * width, 0.0);
+            self.evaluate(exec, self.exact_route(exec)?, x, (0..x.rows() as u32).collect(), &mut out, &read)?;
+            Ok(out)
+        })
+    }
+
+    fn vectors(&self) -> Option<(Kernel, Matrix<'_>)> {
+        if let Basis::Vectors(kernel, vectors) = self.basis() { Some((*kernel, vectors.view())) } else { None }
+    }
+
+    fn uses_weights(&self) -> bool {
+        self.vectors().is_some_and(|(kernel, vectors)| {
+            let size = vectors.columns().saturating_mul(self.intercepts().len());
+            kernel.kind == KernelKind::Linear && size <= SMALL_WEIGHTS.max(2 * vectors.rows() * vectors.row_size())
+        })
+    }
+
+    fn survey(exec: Exec, kernel: Kernel, vectors: Matrix) -> Result<Survey> {
+        Survey::new(exec, kernel, vectors, &(0..vectors.rows() as u32).collect::<Vec<_>>(), false)
+    }
+
+    fn quick_route(&self, exec: Exec) -> Result<Option<Route<'_>>> {
+        let Some((kernel, vectors)) = self.vectors().filter(|_| !self.uses_weights()) else { return Ok(None) };
+        let evaluator = get_or_build(&self.quick, || {
+            let survey = Self::survey(exec, kernel, vectors)?;
+            let mut attempts =
+                survey.quick(Isa::active()).map(|encoding| Evaluator::new(exec, self, vectors, encoding));
+            attempts.find_map(Result::transpose).transpose()
+        })?;
+        Ok(evaluator.as_ref().map(Route::Quick))
+    }
+
+    fn exact_route(&self, exec: Exec) -> Result<Route<'_>> {
+        let Some((kernel, vectors)) = self.vectors() else { return Ok(Route::Lookup) };
+        if self.uses_weights() {
+            let build =
+                || Ok(Hyperplanes { weights: self.weight_vectors()?.unwrap_or_default(), width: vectors.columns() });
+            return get_or_build(&self.hyperplanes, build).map(Route::Weights);
+        }
+        let evaluator = get_or_build(&self.exact, || {
+            let encoding = Self::survey(exec, kernel, vectors)?.exact(Isa::active());
+            Ok(Evaluator::new(exec, self, vectors, encoding)?.expect("double precision holds any finite row"))
+        });
+        evaluator.map(Route::Exact)
+    }
+
+    /// Calls `read(row, its values, its part of out)` for each of the listed rows, which are ascending.
+    fn evaluate<O: Send>(
+        &self,
+        exec: Exec,
+        route: Route,
+        x: Matrix,
+        mut rows: Vec<u32>,
+        out: &mut [O],
+        read: impl Fn(usize, &Values, &mut [O]) + Sync,
+    ) -> Result<()> {
+        let is_local = match route {
+            Route::Quick(evaluator) => evaluator.encoding().is_local(),
+            Route::Exact(evaluator) => evaluator.encoding().is_local(),
+            _ => false,
+        };
+        if is_local && rows.len() > BLOCK {
+            order_by_neighbourhood(exec, x, &mut rows)?;
+        }
+        let mut slots: Vec<&mut [O]> = out.chunks_mut((out.len() / x.rows().max(1)).max(1)).collect();
+        let mut outputs: Vec<&mut [O]> = rows.iter().map(|&row| std::mem::take(&mut slots[row as usize])).collect();
+        let size =
+            (TASK_SUMS / self.sides().pow(2)).clamp(1, BLOCK).min(rows.len().div_ceil(8).next_multiple_of(12).max(12));
+        exec.for_each(rows.chunks(size).zip(outputs.chunks_mut(size)), |(block, outputs)| {
+            let sums = match route {
+                Route::Quick(evaluator) => evaluator.sums(exec, x, block)?,
+                Route::Exact(evaluator) => evaluator.sums(exec, x, block)?,
+                Route::Weights(hyperplanes) => {
+                    Sums { values: hyperplanes.products(x, block), row_size: self.intercepts().len() }
+                }
+                Route::Lookup => self.look_up(x, block),
+            };
+            for ((&row, sums), out) in block.iter().zip(sums.values.chunks(sums.row_size)).zip(outputs) {
+                let exact = !matches!(route, Route::Quick(_));
+                ensure!(
+                    !exact || sums.iter().all(|sum| sum.is_finite()),
+                    "the kernel overflows on row {row} of X: reduce its scale"
+                );
+                read(row as usize, &Values { model: self, sums, by_pair: matches!(route, Route::Weights(_)) }, out);
+            }
+            Ok(())
+        })
+    }
+
+    /// The sums for rows that hold kernel values.
+    fn look_up(&self, x: Matrix, block: &[u32]) -> Sums {
+        let (groups, reader, count) = (self.groups(), RowReader::new(x), self.support().len());
+        let own_order: Vec<u32> = (0..count as u32).collect();
+        let columns = if matches!(self.basis(), Basis::Supplied) { &own_order } else { self.support() };
+        let (mut kernel, mut values) = (vec![0.0; count], Vec::new());
+        for &row in block {
+            reader.pick(row as usize, columns, &mut kernel, |out, value| *out = value);
+            for group in &groups {
+                values.extend(
+                    (0..self.sides() - 1)
+                        .map(|column| dot(&kernel[group.clone()], &self.column(column)[group.clone()])),
+                );
+                values.push(0.0);
+            }
+        }
+        Sums { values, row_size: groups.len() * self.sides() }
+    }
+}

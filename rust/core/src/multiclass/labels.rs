@@ -1,0 +1,48 @@
+//! Class labels together with their weights, checked.
+
+use crate::data::Weights;
+use crate::error::{Result, ensure};
+
+/// Classes beyond this are refused: their pairs alone would number over eight million.
+const MAX_CLASSES: usize = 4096;
+
+pub(super) struct Labels<'a> {
+    pub of_row: &'a [u32],
+    /// The rows of positive weight in each class, ascending. A class may have none.
+    pub classes: Vec<Vec<u32>>,
+    pub sample_weights: Weights,
+    /// Sample weights times class weights.
+    pub weights: Weights,
+}
+
+impl<'a> Labels<'a> {
+    pub fn new(
+        of_row: &'a [u32],
+        rows: usize,
+        sample_weight: Option<&[f64]>,
+        class_weight: Option<&[f64]>,
+    ) -> Result<Self> {
+        ensure!(of_row.len() == rows, "X has {rows} samples, but y has {}.", of_row.len());
+        let sample_weights = Weights::new(sample_weight, rows)?;
+        let seen = of_row.iter().max().map_or(0, |&label| label as usize + 1);
+        let count = class_weight.map_or(seen, <[f64]>::len);
+        ensure!(seen <= count, "class_weight has {count} entries, but the labels reach {}", seen - 1);
+        ensure!(
+            count <= MAX_CLASSES,
+            "y has {count} classes, but at most {MAX_CLASSES} are supported. Is this a regression?"
+        );
+        for (class, weight) in class_weight.unwrap_or_default().iter().enumerate() {
+            ensure!(
+                weight.is_finite() && *weight >= 0.0,
+                "class_weight must be finite and not negative, but class number {class} has {weight}"
+            );
+        }
+        let weights = sample_weights.scaled(|row| class_weight.map_or(1.0, |factors| factors[of_row[row] as usize]))?;
+        let mut classes = vec![Vec::new(); count];
+        weights.rows().iter().for_each(|&row| classes[of_row[row as usize] as usize].push(row));
+        let present = classes.iter().filter(|rows| !rows.is_empty()).count();
+        let qualifier = if present < seen { " with positive weight" } else { "" };
+        ensure!(present >= 2, "The number of classes has to be greater than one; got {present} class{qualifier}");
+        Ok(Self { of_row, classes, sample_weights, weights })
+    }
+}

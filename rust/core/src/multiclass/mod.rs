@@ -1,0 +1,35 @@
+//! Many binary problems over one packed data set and one cache.
+
+mod labels;
+mod one_vs_one;
+
+use self::labels::Labels;
+use crate::error::Result;
+use crate::kernel::Samples;
+use crate::machine::{Fit, FitOptions, Formulation, NuSvc, Svc};
+
+impl Svc {
+    /// Fits one machine for each pair of classes. `labels` number the classes from zero.
+    pub fn fit(&self, samples: Samples, labels: &[u32], options: &FitOptions) -> Result<Fit> {
+        self.check()?;
+        let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
+        one_vs_one::fit(self, samples, &labels, &labels.sample_weights, options)
+    }
+}
+
+impl NuSvc {
+    /// Fits one machine for each pair of classes. `labels` number the classes from zero.
+    ///
+    /// Class weights act as sample weights throughout.
+    pub fn fit(&self, samples: Samples, labels: &[u32], options: &FitOptions) -> Result<Fit> {
+        self.check()?;
+        let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
+        let totals = labels
+            .classes
+            .iter()
+            .map(|rows| rows.iter().map(|&row| labels.weights.of(row)).sum::<f64>())
+            .filter(|&total| total > 0.0);
+        self.check_balance(totals.clone().fold(0.0, f64::max), totals.fold(f64::INFINITY, f64::min))?;
+        one_vs_one::fit(self, samples, &labels, &labels.weights, options)
+    }
+}

@@ -1,0 +1,94 @@
+//! One machine for each pair of classes, with one table of support vectors.
+
+use super::labels::Labels;
+use crate::data::Weights;
+use crate::error::Result;
+use crate::exec::try_with_capacity;
+use crate::kernel::{KernelUse, Samples, TrainingKernel};
+use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, assemble, solve};
+use crate::model::{Task, column_for, pairs};
+use crate::solver::{Report, Status};
+
+/// `scale_weights` are the weights that `gamma="scale"` takes into account.
+pub(super) fn fit(
+    formulation: &dyn Formulation,
+    samples: Samples,
+    labels: &Labels,
+    scale_weights: &Weights,
+    options: &FitOptions,
+) -> Result<Fit> {
+    options.check()?;
+    let classes = &labels.classes;
+    let warm_start = options.warm_start.filter(|model| model.class_sizes().len() == classes.len());
+    let options = &FitOptions { warm_start, ..*options };
+    let size = |(first, second): (usize, usize)| ((classes[first].len() + classes[second].len()) as f64).powi(2);
+    let total_size: f64 = pairs(classes.len()).map(size).sum();
+    // The largest problems go first, so that no thread is left with one at the end.
+    let mut queue: Vec<(usize, (usize, usize))> = pairs(classes.len()).enumerate().collect();
+    queue.sort_by(|a, b| size(b.1).total_cmp(&size(a.1)));
+
+    options.runtime.run(samples.work(), |exec| {
+        let usage = KernelUse {
+            weights: scale_weights,
+            classes: classes.clone(),
+            problems: queue.len(),
+            sums_to_zero: true,
+            cache_size: options.cache_size,
+        };
+        let kernel = TrainingKernel::new(exec, samples, usage)?;
+        let mut solved = exec.queue(queue.len(), kernel.max_solvers(), |turn| {
+            let (number, (first, second)) = queue[turn];
+            if classes[first].is_empty() || classes[second].is_empty() {
+                return Ok((number, walkover(classes[first].len(), classes[second].len())));
+            }
+            let rows = kernel.samples_of(&[first, second]);
+            let targets = rows
+                .iter()
+                .map(|&row| if labels.of_row[row as usize] as usize == first { 1.0 } else { -1.0 })
+                .collect();
+            let examples = Examples { samples: rows, targets, weights: &labels.weights };
+            Ok((
+                number,
+                solve(
+                    exec,
+                    formulation,
+                    &kernel,
+                    &examples,
+                    options,
+                    ((first, second), size((first, second)) / total_size),
+                )?,
+            ))
+        })?;
+        solved.sort_unstable_by_key(|entry| entry.0);
+        let solved: Vec<Solved> = solved.into_iter().map(|entry| entry.1).collect();
+        let (by_class, coefficients) = tabulate(labels, &solved)?;
+        assemble(kernel, Task::Classification, by_class, coefficients, &solved)
+    })
+}
+
+/// A pair in which a class has no rows: the other always wins.
+fn walkover(first_rows: usize, second_rows: usize) -> Solved {
+    let report = Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
+    Solved { terms: Vec::new(), intercept: f64::from(first_rows.cmp(&second_rows) as i8), report, width: f64::INFINITY }
+}
+
+/// Each class's support vectors, and the coefficients in the model's layout.
+fn tabulate(labels: &Labels, solved: &[Solved]) -> Result<(Vec<Vec<u32>>, Vec<f64>)> {
+    let mut position = vec![None; labels.of_row.len()];
+    solved.iter().flat_map(|part| &part.terms).for_each(|term| position[term.0 as usize] = Some(0));
+    let in_support = |rows: &Vec<u32>| rows.iter().copied().filter(|&row| position[row as usize].is_some()).collect();
+    let by_class: Vec<Vec<u32>> = labels.classes.iter().map(in_support).collect();
+    let count = by_class.iter().map(Vec::len).sum::<usize>();
+    by_class.iter().flatten().enumerate().for_each(|(at, &row)| position[row as usize] = Some(at));
+
+    let mut coefficients = try_with_capacity(count * (by_class.len() - 1))?;
+    coefficients.resize(count * (by_class.len() - 1), 0.0);
+    for ((first, second), part) in pairs(by_class.len()).zip(solved) {
+        for &(row, coefficient) in &part.terms {
+            let own = labels.of_row[row as usize] as usize;
+            coefficients[column_for(own, first + second - own) * count + position[row as usize].unwrap_or(0)] =
+                coefficient;
+        }
+    }
+    Ok((by_class, coefficients))
+}

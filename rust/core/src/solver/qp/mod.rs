@@ -1,0 +1,160 @@
+//! The one quadratic program behind every kernel machine:
+//!
+//! ```text
+//! minimise    b'Kb/2 - t'b + epsilon |b|₁
+//! subject to  low <= b <= high,  and a fixed sum of b over each group of variables
+//! ```
+//!
+//! A variable's *rise* is the objective's slope when it moves up, and its *fall* the slope when it moves down; at a
+//! bound they are infinite. The *gap* is the largest `fall - rise` within a group. It is at most zero exactly at the
+//! optimum, and it is what the tolerance bounds, as in LIBSVM.
+//!
+//! [`descent`] solves blocks of variables in turn, in single precision where it can. [`precision`] then makes sure
+//! that the tolerance holds for the true kernel.
+
+mod active_set;
+mod block;
+mod cholesky;
+mod descent;
+mod precision;
+mod problem;
+mod shrinking;
+mod smo;
+mod state;
+mod working_set;
+
+pub(crate) use problem::{Problem, Variable};
+
+use self::state::State;
+use super::{Report, Status};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::kernel::KernelView;
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// What the user controls.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub max_iterations: u64,
+    pub shrinking: bool,
+    /// This problem's share of the whole call, for progress reports.
+    pub share: f64,
+}
+
+/// The multiplier of one group's sum, which is the slope of its free variables.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Multiplier {
+    pub value: f64,
+    /// No variable that can rise has a true slope below this.
+    lowest_rise: f64,
+}
+
+impl Multiplier {
+    /// The value, lowered within the tolerance until only variables at their upper bound have a slope below it.
+    pub fn boundary(&self) -> f64 {
+        self.value.min(self.lowest_rise)
+    }
+}
+
+pub(crate) struct Solution {
+    pub values: Vec<f64>,
+    pub multipliers: Vec<Multiplier>,
+    /// `b'Kb`.
+    pub squared_norm: f64,
+    /// The error that rounding leaves in a slope.
+    pub resolution: f64,
+    pub report: Report,
+}
+
+impl Solution {
+    /// The length of `Σ b_i φ(x_i)`.
+    pub fn norm(&self) -> f64 {
+        self.squared_norm.max(0.0).sqrt()
+    }
+}
+
+/// The objective falls without limit, as far as double precision can tell. Only infinite bounds allow that.
+pub(crate) struct Unbounded;
+
+/// Why a descent ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stop {
+    Reached,
+    Limit(Status),
+    Unbounded,
+}
+
+/// A solver that can be run again with a tighter tolerance.
+pub(crate) struct Solver<'a> {
+    exec: Exec<'a>,
+    kernel: &'a KernelView<'a>,
+    settings: Settings,
+    state: State<'a>,
+    precision: precision::Ledger,
+    pace: descent::Pace,
+    iterations: u64,
+}
+
+impl<'a> Solver<'a> {
+    /// `guess` need not be feasible.
+    pub fn new(
+        exec: Exec<'a>,
+        kernel: &'a KernelView<'a>,
+        problem: &'a Problem,
+        guess: Option<Vec<f64>>,
+        settings: Settings,
+    ) -> Result<Self> {
+        let mut solver = Self {
+            exec,
+            kernel,
+            settings,
+            state: State::new(problem, problem.feasible_point(guess)),
+            precision: precision::Ledger::new(kernel, problem),
+            pace: descent::Pace::default(),
+            iterations: 0,
+        };
+        solver.compute_first_gradient()?;
+        Ok(solver)
+    }
+
+    /// The range of the gradient, which is the scale of the gap at the start.
+    pub fn gradient_range(&self) -> f64 {
+        let mut range = state::Extremes::EMPTY;
+        self.state.slots.iter().for_each(|slot| range.include(slot.gradient, slot.gradient));
+        range.gap()
+    }
+
+    /// Goes on until the gap is at most `tolerance`, or a limit is met.
+    pub fn run(&mut self, tolerance: f64) -> Result<std::result::Result<Solution, Unbounded>> {
+        let status = match self.reach(tolerance)? {
+            Stop::Unbounded => return Ok(Err(Unbounded)),
+            Stop::Reached => Status::Converged,
+            Stop::Limit(status) => status,
+        };
+        self.pace.report(self.exec, self.settings.share, 1.0);
+        let state = &self.state;
+        let extremes = state.extremes(state.all());
+        let gap = state::gap(&extremes).max(0.0);
+        let squared_norm =
+            if status == Status::TimeLimit { state.tracked_squared_norm() } else { state.squared_norm() };
+        let multipliers = (0..).zip(&extremes).map(|(group, extremes)| Multiplier {
+            value: state.multiplier(group, extremes),
+            lowest_rise: extremes.lowest_rise - self.precision.allowance(),
+        });
+        Ok(Ok(Solution {
+            values: state.values.clone(),
+            multipliers: multipliers.collect(),
+            squared_norm,
+            resolution: self.precision.resolution(state),
+            report: Report {
+                status,
+                iterations: self.iterations,
+                objective: squared_norm / 2.0 + state.linear_part(),
+                gap,
+            },
+        }))
+    }
+}

@@ -1,0 +1,245 @@
+//! Makes the tolerance hold for the true kernel, while most of the work runs in single precision.
+//!
+//! After a single-precision descent the gradient's error is bounded or, failing that, measured on a sample. Variables
+//! within that error of violating get their true gradient, and the descent goes on from there: the moves that remain
+//! are small, and so are their errors. Where that does not settle, the rest runs in double precision.
+
+use super::problem::Problem;
+use super::state::{Extremes, State, gap};
+use super::{Solver, Stop, knob};
+use crate::error::Result;
+use crate::kernel::KernelView;
+use crate::simd::Real;
+use crate::solver::Status;
+
+/// The share of the tolerance that the single-precision descent aims for. The rest is room for its error.
+const QUICK_SHARE: f64 = 0.8;
+const SAMPLE: usize = 48;
+/// No error is taken to be more than this many times the largest in a sample.
+const SAFETY: f64 = 6.0;
+/// A refinement that does not cut the true gap by this factor has failed.
+const REFINEMENT_GAIN: f64 = 3.0;
+/// Rounding errors of this share of the problem's scale leave no meaningful solution.
+const HOPELESS: f64 = 1e-3;
+
+/// What is known about the gradient's error.
+pub(super) struct Ledger {
+    in_single: bool,
+    quick_error: f64,
+    /// The size of the gradient at the start.
+    scale: f64,
+    has_infinite_bounds: bool,
+    /// `|K(x, x)|` of each variable that has moved.
+    diagonal: Vec<f64>,
+    largest_diagonal: f64,
+    /// Sums over all moves since the gradient was last computed in full: of `|move|`, and of `move² K(x, x)`.
+    distance: f64,
+    energy: f64,
+    /// Which variables have had their true gradient computed.
+    refreshed: Vec<bool>,
+    /// Bounds on the error of the refreshed variables, and of the others.
+    errors: [f64; 2],
+}
+
+impl Ledger {
+    pub fn new(kernel: &KernelView, problem: &Problem) -> Self {
+        let count = problem.variables.len();
+        Self {
+            in_single: kernel.quick.is_some(),
+            quick_error: kernel.quick_error,
+            scale: 0.0,
+            has_infinite_bounds: problem.variables.iter().any(|variable| (variable.high - variable.low).is_infinite()),
+            diagonal: vec![0.0; count],
+            largest_diagonal: 0.0,
+            distance: 0.0,
+            energy: 0.0,
+            refreshed: vec![false; count],
+            errors: [0.0; 2],
+        }
+    }
+
+    pub fn record(&mut self, moves: &[(u32, f64)], diagonal: &[f64]) {
+        for (&(v, change), &entry) in moves.iter().zip(diagonal) {
+            self.diagonal[v as usize] = entry;
+            self.largest_diagonal = self.largest_diagonal.max(entry);
+            self.distance += change.abs();
+            self.energy += (change * entry.sqrt()).powi(2);
+        }
+    }
+
+    /// How far the gradient of a variable near violating may be from the true one.
+    pub fn allowance(&self) -> f64 {
+        self.errors[0] + 8.0 * self.drift()
+    }
+
+    /// The likely error that all moves so far have left in a double-precision gradient.
+    fn drift(&self) -> f64 {
+        f64::ROUNDING * (self.scale + self.energy.sqrt() * self.largest_diagonal.sqrt())
+    }
+
+    /// The likely error of a double-precision gradient that is computed afresh.
+    pub fn resolution(&self, state: &State) -> f64 {
+        let terms = || state.values.iter().zip(&self.diagonal);
+        let energy: f64 = terms().map(|(value, entry)| (value * entry.sqrt()).powi(2)).sum();
+        let largest = terms().filter(|term| *term.0 != 0.0).fold(0.0, |largest, term| term.1.max(largest));
+        f64::ROUNDING * (self.scale + energy.sqrt() * largest.sqrt())
+    }
+
+    /// The gap below which rounding hides all progress, if that could be above `tolerance`.
+    pub fn floor<T: Real>(&self, state: &State, tolerance: f64) -> f64 {
+        if 8.0 * self.drift() < tolerance { 0.0 } else { 8.0 * self.resolution(state) }
+    }
+
+    /// A reason to end a descent in precision `T`, if the variables have grown too large for it.
+    pub fn verdict<T: Real>(&self, state: &State, gap: f64, _tolerance: f64) -> Option<Stop> {
+        let overflowed = gap.is_nan() || !self.energy.is_finite();
+        if self.in_single {
+            let noise = self.quick_error * (self.energy / self.largest_diagonal.max(f64::TINY)).sqrt();
+            (overflowed || noise > knob("NOISE", 8.0) * self.scale).then_some(Stop::Limit(Status::PrecisionLimit))
+        } else if self.has_infinite_bounds {
+            let hopeless = |error: f64| error > HOPELESS * self.scale;
+            (overflowed || hopeless(self.drift()) && hopeless(self.resolution(state))).then_some(Stop::Unbounded)
+        } else {
+            overflowed.then_some(Stop::Limit(Status::PrecisionLimit))
+        }
+    }
+}
+
+impl Solver<'_> {
+    pub(super) fn compute_first_gradient(&mut self) -> Result<()> {
+        let (support, all) = (self.state.support(), self.state.all().collect::<Vec<_>>());
+        match self.kernel.quick {
+            Some(quick) => self.state.propagate(self.exec, quick, &support, &all)?,
+            None => self.state.propagate(self.exec, self.kernel.exact, &support, &all)?,
+        }
+        self.state.track_squared_norm(self.state.squared_norm());
+        let sizes = self.state.slots.iter().zip(&self.state.problem.variables);
+        self.precision.scale =
+            sizes.fold(0.0, |scale, (slot, variable)| slot.gradient.abs().max(variable.target.abs()).max(scale));
+        self.precision.distance = support.iter().map(|entry| entry.1.abs()).sum();
+        Ok(())
+    }
+
+    /// Lowers the true gap to `tolerance`.
+    pub(super) fn reach(&mut self, tolerance: f64) -> Result<Stop> {
+        if let Some(quick) = self.kernel.quick.filter(|_| self.precision.in_single) {
+            let (mut true_gap, mut failures) = (f64::INFINITY, 0);
+            while failures < 2 {
+                match self.descend(quick, QUICK_SHARE * tolerance)? {
+                    Stop::Reached if self.certify(tolerance)? => return Ok(Stop::Reached),
+                    Stop::Reached => {}
+                    Stop::Limit(Status::PrecisionLimit) | Stop::Unbounded => break,
+                    Stop::Limit(Status::IterationLimit) if self.certify(tolerance)? => return Ok(Stop::Reached),
+                    stop => return Ok(stop),
+                }
+                let previous = std::mem::replace(&mut true_gap, gap(&self.state.extremes(self.state.all())));
+                failures += usize::from(true_gap * REFINEMENT_GAIN > previous);
+            }
+            self.precision.in_single = false;
+            self.restart_in_double()?;
+        }
+        for _ in 0..3 {
+            let stop = self.descend(self.kernel.exact, tolerance)?;
+            let (drift, resolution) = (self.precision.drift(), self.precision.resolution(&self.state));
+            let stale = drift > 0.01 * tolerance && drift > 4.0 * resolution;
+            if !(stale && matches!(stop, Stop::Reached | Stop::Limit(Status::PrecisionLimit))) {
+                return Ok(stop);
+            }
+            self.restart_in_double()?;
+        }
+        Ok(Stop::Limit(Status::PrecisionLimit))
+    }
+
+    /// Computes the whole gradient afresh, from a new starting point if single precision ran wild.
+    fn restart_in_double(&mut self) -> Result<()> {
+        let problem = self.state.problem;
+        let ran_wild = !self.precision.energy.is_finite()
+            || self.precision.has_infinite_bounds && self.precision.drift() > 1e-6 * self.precision.scale;
+        if ran_wild && self.precision.errors[1].is_finite() {
+            self.state = State::new(problem, problem.feasible_point(None));
+        }
+        self.refresh(&self.state.all().collect::<Vec<_>>())?;
+        self.state.track_squared_norm(self.state.squared_norm() - self.state.tracked_squared_norm());
+        let ledger = &mut self.precision;
+        ledger.energy =
+            self.state.values.iter().zip(&ledger.diagonal).map(|(value, entry)| (value * entry.sqrt()).powi(2)).sum();
+        ledger.errors = [0.0, f64::INFINITY];
+        Ok(())
+    }
+
+    /// Gives `variables` their true gradient. Returns the largest correction among those refreshed before, and the rest.
+    fn refresh(&mut self, variables: &[u32]) -> Result<[f64; 2]> {
+        let product = self.state.product(self.exec, self.kernel.exact_once, &self.state.support(), variables)?;
+        let mut corrections = [0.0f64; 2];
+        for (&v, product) in variables.iter().zip(product) {
+            let v = v as usize;
+            let gradient = product - self.state.problem.variables[v].target;
+            let kind = usize::from(!std::mem::replace(&mut self.precision.refreshed[v], true));
+            corrections[kind] = corrections[kind].max((gradient - self.state.slots[v].gradient).abs());
+            self.state.slots[v].gradient = gradient;
+        }
+        Ok(corrections)
+    }
+
+    /// The variables that would be in a pair with a gap above `tolerance` if errors were as large as they can be.
+    fn doubtful(&self, tolerance: f64, error: impl Fn(u32) -> f64) -> Vec<u32> {
+        let state = &self.state;
+        let mut worst = vec![Extremes::EMPTY; state.problem.sums.len()];
+        for (v, slot) in state.all().zip(&state.slots) {
+            worst[slot.group as usize].include(slot.rise() - error(v), slot.fall() + error(v));
+        }
+        let in_doubt = |&v: &u32| {
+            let (slot, error) = (state.slot(v), error(v));
+            let worst = &worst[slot.group as usize];
+            error > 0.0 && (worst.highest_fall - slot.rise()).max(slot.fall() - worst.lowest_rise) + error > tolerance
+        };
+        state.all().filter(in_doubt).collect()
+    }
+
+    /// Whether the true gap is within `tolerance`. If not, the variables that decide it have their true gradient.
+    fn certify(&mut self, tolerance: f64) -> Result<bool> {
+        let t = std::time::Instant::now();
+        let holds = |solver: &Self| gap(&solver.state.extremes(solver.state.all())) <= tolerance;
+        let bound = self.precision.quick_error * self.precision.distance;
+        let suspects = self.doubtful(tolerance, |_| bound);
+        if suspects.is_empty() {
+            self.precision.errors = [bound; 2];
+            return Ok(holds(self));
+        }
+        let was_refreshed = self.precision.refreshed.clone();
+        let (mut errors, mut exact) = ([0.0, self.precision.errors[1].min(bound)], vec![false; was_refreshed.len()]);
+        // A first sample of the closest calls, from among the refreshed variables if there are any.
+        let closest = Some(self.doubtful(0.0, |v| if was_refreshed[v as usize] { f64::TINY } else { 0.0 }))
+            .filter(|list| list.len() >= SAMPLE);
+        let pool =
+            closest.or(Some(self.doubtful(0.0, |_| f64::TINY)).filter(|list| list.len() >= SAMPLE)).unwrap_or(suspects);
+        let mut batch: Vec<u32> =
+            (0..SAMPLE.min(pool.len())).map(|k| pool[k * pool.len() / SAMPLE.min(pool.len())]).collect();
+        let mut safety = SAFETY;
+        while !batch.is_empty() {
+            let [recent, old] = self.refresh(&batch)?;
+            batch.iter().for_each(|&v| exact[v as usize] = true);
+            errors[0] = f64::max(errors[0], safety * recent);
+            errors[1] = errors[1].max(safety * old).max(errors[0]);
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "certify {} rows: {recent:.1e} {old:.1e} bound {bound:.1e} gap {:.2e} {:?}",
+                    batch.len(),
+                    gap(&self.state.extremes(self.state.all())),
+                    t.elapsed()
+                );
+            }
+            safety = 2.0;
+            let error = |v: u32| if exact[v as usize] { 0.0 } else { errors[usize::from(!was_refreshed[v as usize])] };
+            batch = self.doubtful(tolerance, error);
+            if !batch.is_empty() {
+                // The descent that may follow needs every near variable right, not only those that decide the gap.
+                batch = self.doubtful(0.0, error);
+            }
+        }
+        let any_stale =
+            self.doubtful(0.0, |v| if exact[v as usize] || was_refreshed[v as usize] { 0.0 } else { errors[1] });
+        self.precision.errors = [if any_stale.is_empty() { errors[0] } else { errors[1] }, errors[1]];
+        Ok(holds(self))
+    }
+}

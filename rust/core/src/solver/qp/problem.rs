@@ -1,0 +1,130 @@
+//! The data of a quadratic program, and a feasible point to start from.
+
+/// One variable of the program.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variable {
+    /// Its row of the kernel matrix. Variables that share a sample should be neighbours.
+    pub sample: u32,
+    pub group: u32,
+    pub target: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// The program stated in the parent module. Every box must hold zero, and every sum must be attainable.
+pub(crate) struct Problem {
+    pub variables: Vec<Variable>,
+    /// The fixed sum of each group.
+    pub sums: Vec<f64>,
+    pub epsilon: f64,
+}
+
+/// Shuffles positions reproducibly, so that ties do not all go to one class or one neighbourhood.
+#[inline(always)]
+pub(super) fn scramble(position: u32) -> u32 {
+    position.wrapping_mul(0x9E37_79B1)
+}
+
+/// The inverse of [`scramble`].
+#[inline(always)]
+pub(super) fn unscramble(key: u32) -> u32 {
+    key.wrapping_mul(0x0E8B_2F51)
+}
+
+impl Problem {
+    /// A feasible point near `guess`, or near zero, with few non-zeros.
+    pub(super) fn feasible_point(&self, guess: Option<Vec<f64>>) -> Vec<f64> {
+        let mut values = guess.unwrap_or_else(|| vec![0.0; self.variables.len()]);
+        for (value, variable) in values.iter_mut().zip(&self.variables) {
+            *value = value.clamp(variable.low, variable.high);
+        }
+        for (group, &sum) in (0..).zip(&self.sums) {
+            let members = (0..values.len()).filter(|&v| self.variables[v].group == group);
+            let (total, size) =
+                members.clone().fold((0.0, 0.0), |(total, size), v| (total + values[v], size + values[v].abs()));
+            if (total - sum).abs() > 1e-13 * size {
+                self.repair_sum(members.collect(), sum - total, &mut values);
+            }
+        }
+        values
+    }
+
+    /// Adds `shortfall` to the members: first by shrinking those of the other sign, then by filling some to a bound.
+    fn repair_sum(&self, mut members: Vec<usize>, mut shortfall: f64, values: &mut [f64]) {
+        let sign = shortfall.signum();
+        let opposed: f64 = members.iter().map(|&v| (-sign * values[v]).max(0.0)).sum();
+        let taken = opposed.min(shortfall.abs());
+        for &v in &members {
+            if sign * values[v] < 0.0 {
+                values[v] *= 1.0 - taken / opposed;
+            }
+        }
+        shortfall -= sign * taken;
+        members.sort_unstable_by_key(|&v| (values[v] == 0.0, scramble(self.variables[v].sample)));
+        for v in members {
+            let bound = if sign > 0.0 { self.variables[v].high } else { self.variables[v].low };
+            let room = bound - values[v];
+            if room.abs() > shortfall.abs() {
+                values[v] += shortfall;
+                return;
+            }
+            values[v] = bound;
+            shortfall -= room;
+        }
+    }
+}
+
+impl Variable {
+    /// What is added to the gradient to give the rise and the fall at `value`. They serve as both mask and kink.
+    #[inline(always)]
+    pub(super) fn offsets(&self, value: f64, epsilon: f64) -> (f64, f64) {
+        let up = if value >= self.high {
+            f64::INFINITY
+        } else if value >= 0.0 {
+            epsilon
+        } else {
+            -epsilon
+        };
+        let down = if value <= self.low {
+            f64::NEG_INFINITY
+        } else if value > 0.0 {
+            epsilon
+        } else {
+            -epsilon
+        };
+        (up, down)
+    }
+
+    /// Where a move from `value` must pause: at a bound, or at the kink.
+    #[inline(always)]
+    pub(super) fn stop(&self, value: f64, epsilon: f64, upward: bool) -> f64 {
+        match upward {
+            _ if epsilon > 0.0 && value != 0.0 && (value < 0.0) == upward => 0.0,
+            true => self.high,
+            false => self.low,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scrambling_is_reversible() {
+        assert!([0, 1, 77, u32::MAX].into_iter().all(|position| unscramble(scramble(position)) == position));
+    }
+
+    #[test]
+    fn any_guess_becomes_feasible() {
+        let variables = (0..9).map(|v| Variable { sample: v, group: v % 2, target: 0.0, low: -1.0, high: 2.0 });
+        let problem = Problem { variables: variables.collect(), sums: vec![7.5, -0.5], epsilon: 0.0 };
+        for guess in [None, Some(vec![5.0; 9]), Some((0..9).map(|v| f64::from(v) - 6.0).collect())] {
+            let values = problem.feasible_point(guess);
+            assert!(values.iter().all(|value| (-1.0..=2.0).contains(value)));
+            for (group, sum) in problem.sums.iter().enumerate() {
+                assert!((values.iter().skip(group).step_by(2).sum::<f64>() - sum).abs() < 1e-12);
+            }
+        }
+    }
+}
