@@ -126,9 +126,13 @@ impl Exec<'_> {
         if shared.stop.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    pub fn has_time_limit(self) -> bool {
+        self.shared.seconds.is_finite()
+    }
+
     /// Whether `max_time` has passed.
     pub fn out_of_time(self) -> bool {
-        self.shared.seconds.is_finite() && self.shared.started.elapsed().as_secs_f64() >= self.shared.seconds
+        self.has_time_limit() && self.shared.started.elapsed().as_secs_f64() >= self.shared.seconds
     }
 
     /// Records that a further `fraction` of the whole call is done.

@@ -9,11 +9,11 @@ use super::cache::{Row, RowCache, Slab};
 use super::gram::Gram;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::simd::{Isa, Real, add_scaled, vectorized};
+use crate::simd::{Real, add_rows};
 
 const SLAB_BYTES: usize = 4 << 20;
 /// Columns that one task sums.
-const STRIPE: usize = 2048;
+const STRIPE: usize = 4096;
 const NOWHERE: (u32, u32) = (u32::MAX, 0);
 
 struct Segment {
@@ -124,15 +124,9 @@ impl<'a, T: Real> CachedGram<'a, T> {
             let stripe =
                 sums.len().div_ceil(sums.len().div_ceil(STRIPE).next_multiple_of(exec.threads())).next_multiple_of(16);
             exec.sized(16 * rows.len() * sums.len()).for_each((0..).step_by(stripe).zip(sums.chunks_mut(stripe)), |(first, sums)| {
-                vectorized!(Isa::active(), _ => for (row, &weight) in rows.iter().zip(weights) {
-                    let values = row.values::<T>();
-                    if whole {
-                        add_scaled(sums, weight, &values[first..]);
-                    } else {
-                        sums.iter_mut().zip(&share.positions[first..]).for_each(|(sum, &at)| *sum += weight * values[at as usize].get());
-                    }
-                });
-                Ok(())
+                let rows: Vec<&[T]> = rows.iter().map(|row| &row.values()[if whole { first } else { 0 }..]).collect();
+                    add_rows(sums, &rows, weights, (!whole).then(|| &share.positions[first..]));
+Ok(())
             })?;
         }
         for (at, (&output, &position)) in share.outputs.iter().zip(&share.positions).enumerate() {
@@ -182,10 +176,11 @@ impl<T: Real> Gram<T> for CachedGram<'_, T> {
         shares.iter().try_for_each(|share| self.accumulate_share(exec, sources, weights, share, out))
     }
 
-    fn focus(&self, samples: &[u32]) {
+    fn focus(&self, samples: &dyn Fn() -> Vec<u32>) {
         if !self.cache.is_short() {
             return;
         }
+        let samples = &samples()[..];
         let fits = |partition: &Arc<Partition>| {
             let covered = |shares: Vec<Share>| shares.iter().map(|share| share.segment.samples.len()).sum::<usize>();
             partition.divide(samples).is_some_and(|shares| covered(shares) <= 2 * samples.len())

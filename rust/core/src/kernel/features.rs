@@ -8,7 +8,7 @@ use super::sweep::{BLOCK, Sweep};
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::simd::Real;
+use crate::simd::{Real, add_scaled};
 
 /// Multiply-adds in one task at most, so that an interruption is seen within milliseconds.
 const TASK_WORK: usize = 1 << 28;
@@ -16,8 +16,8 @@ const TASK_WORK: usize = 1 << 28;
 pub(super) struct FeatureGram<'a, T> {
     encoding: Encoding<T>,
     x: Matrix<'a>,
-    /// Every row of `x`. Without it, rows are encoded as they are needed.
-    packed: Option<Rows<T>>,
+    /// The encoded rows, and each sample's position among them. Without it, rows are encoded as they are needed.
+    packed: Option<(Rows<T>, Vec<u32>)>,
 }
 
 impl<'a, T: Real> FeatureGram<'a, T> {
@@ -26,10 +26,11 @@ impl<'a, T: Real> FeatureGram<'a, T> {
         Self { encoding, x, packed: None }
     }
 
-    /// Encodes `x` once. `None` if the encoding cannot hold one of the `used` rows.
+    /// Encodes the `used` rows of `x` once, in that order. `None` if the encoding cannot hold one of them.
     pub fn packed(exec: Exec, encoding: Encoding<T>, x: Matrix<'a>, used: &[u32]) -> Result<Option<Self>> {
-        let rows = Rows::new(exec, &encoding, x, &numbers(x.rows()))?;
-        Ok(used.iter().all(|&row| rows.norm(row).is_finite()).then_some(Self { encoding, x, packed: Some(rows) }))
+        let (rows, mut positions) = (Rows::new(exec, &encoding, x, used)?, vec![0; x.rows()]);
+        (0..).zip(used).for_each(|(position, &sample)| positions[sample as usize] = position);
+        Ok(rows.are_valid().then_some(Self { encoding, x, packed: Some((rows, positions)) }))
     }
 
     pub fn encoding(&self) -> &Encoding<T> {
@@ -38,8 +39,8 @@ impl<'a, T: Real> FeatureGram<'a, T> {
 
     fn with_rows<R>(&self, exec: Exec, samples: &[u32], work: impl FnOnce(&Rows<T>, &[u32]) -> Result<R>) -> Result<R> {
         match &self.packed {
-            Some(rows) => work(rows, samples),
-            None => work(&Rows::new(exec, &self.encoding, self.x, samples)?, &numbers(samples.len())),
+            Some((rows, positions)) => work(rows, &samples.iter().map(|&sample| positions[sample as usize]).collect::<Vec<_>>()),
+            None => work(&Rows::new(exec, &self.encoding, self.x, samples)?, &(0..samples.len() as u32).collect::<Vec<_>>()),
         }
     }
 
@@ -68,10 +69,18 @@ impl<'a, T: Real> FeatureGram<'a, T> {
             })
         })
     }
-}
 
-pub(super) fn numbers(count: usize) -> Vec<u32> {
-    (0..count as u32).collect()
+    /// With few targets, transposing them is cheaper than transposing the sources.
+    fn accumulate_few(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()> {
+        let mut partial = vec![[0.0; CHUNK]; sources.len().div_ceil(BLOCK)];
+        self.sweep(exec, targets, sources, partial.iter_mut().zip(weights.chunks(BLOCK)), |sweep, panels, (sums, weights)| {
+            sweep.run(panels, &mut |_, first, tile| {
+                tile.values().iter().zip(&weights[first..]).for_each(|(values, &weight)| add_scaled(sums, weight, values));
+            });
+        })?;
+        partial.iter().for_each(|sums| add_scaled(out, 1.0, sums));
+        Ok(())
+    }
 }
 
 impl<T: Real> Gram<T> for FeatureGram<'_, T> {
@@ -113,8 +122,8 @@ impl<T: Real> Gram<T> for FeatureGram<'_, T> {
     }
 
     fn accumulate(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()> {
-        if targets.is_empty() {
-            return Ok(());
+        if targets.len() <= CHUNK && sources.len() > 2 * CHUNK {
+            return self.accumulate_few(exec, sources, weights, targets, out);
         }
         for (held, weights) in sources.chunks(self.section()).zip(weights.chunks(self.section())) {
             // Weights of any size fit in `T` once the largest is 1.

@@ -17,8 +17,8 @@ pub(crate) trait Gram<T: Real>: Sync {
     /// `out[j] += Σ weights[i] K(sources[i], targets[j])`.
     fn accumulate(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()>;
 
-    /// A hint that most later targets are among these samples.
-    fn focus(&self, _samples: &[u32]) {}
+    /// A hint that most later targets are among these samples, which are listed only if that is of use.
+    fn focus(&self, _samples: &dyn Fn() -> Vec<u32>) {}
 }
 
 /// One solver's access to a kernel.
@@ -33,6 +33,8 @@ pub(crate) struct KernelView<'a> {
     pub exact_once: &'a dyn Gram<f64>,
     /// The time that one value takes, in multiply-adds.
     pub cost: usize,
-    /// The most variables in a working set, whose kernel block must fit in memory.
-    pub max_block: usize,
+    /// Whether rows are kept, so that moving a variable again costs little.
+    pub is_cached: bool,
+    /// The memory that the kernel block of a working set may take.
+    pub block_bytes: usize,
 }

@@ -5,6 +5,7 @@ use super::locality::Bounds;
 use super::rows::Rows;
 use super::tail::InvertedIndex;
 use super::tile::panel_width;
+use super::transform::TOGETHER;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::simd::Real;
@@ -14,9 +15,10 @@ pub(crate) const CHUNK: usize = 64;
 /// The most rows that should go into one [`Panels`]; a sweep's scratch space grows with it.
 pub(crate) const SECTION: usize = 32 * CHUNK;
 
-/// Up to [`CHUNK`] transposed rows. Lanes past `count` hold a zero row.
+/// Up to [`CHUNK`] transposed rows.
 pub(super) struct Chunk<T> {
-    pub count: usize,
+    /// The number of rows, padded with zero rows to whole groups of vectors.
+    pub lanes: usize,
     /// Dense forms: `[panel][column][lane]`, in panels of [`panel_width`]. Sparse form: `[column][lane]`.
     pub values: Buffer<T>,
     pub offsets: [T; CHUNK],
@@ -46,7 +48,8 @@ impl<T: Real> Panels<T> {
 impl<T: Real> Chunk<T> {
     fn new(encoding: &Encoding<T>, rows: &Rows<T>, list: &[u32]) -> Result<Self> {
         let lanes = if encoding.form == Form::Sparse { CHUNK } else { panel_width::<T>(encoding.isa) };
-        let mut buffer = Buffer::zeroed(list.len().next_multiple_of(lanes) * encoding.width)?;
+        let padded = list.len().next_multiple_of(TOGETHER * encoding.isa.lanes::<T>());
+        let mut buffer = Buffer::zeroed(padded.next_multiple_of(lanes) * encoding.width)?;
         let (values, mut offsets, mut unpacked) = (&mut *buffer, [T::default(); CHUNK], Vec::new());
         for (lane, &row) in list.iter().enumerate() {
             offsets[lane] = encoding.offset(rows.norm(row));
@@ -63,6 +66,6 @@ impl<T: Real> Chunk<T> {
                 Form::Merged => unpacked.push(rows.rare(row).iter().map(|entry| (entry.0, entry.1.get())).collect()),
             }
         }
-        Ok(Self { count: list.len(), values: buffer, offsets, bounds: Bounds::of(encoding, rows, list), unpacked })
+        Ok(Self { lanes: padded, values: buffer, offsets, bounds: Bounds::of(encoding, rows, list), unpacked })
     }
 }

@@ -59,6 +59,11 @@ impl<T: Real> Rows<T> {
         Ok(Self { width, dense, sparse: Vec::new(), norms })
     }
 
+    /// Whether the encoding could hold every row.
+    pub fn are_valid(&self) -> bool {
+        self.norms.iter().all(|norm| !norm.is_nan())
+    }
+
     /// The centred row's norm, as the kernel measures it; NaN if the encoding cannot hold the row.
     #[inline(always)]
     pub fn norm(&self, row: u32) -> f64 {

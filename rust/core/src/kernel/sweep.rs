@@ -46,14 +46,13 @@ impl<'a, T: Real> Sweep<'a, T> {
     pub fn run(&self, panels: &Panels<T>, visit: &mut dyn FnMut(usize, usize, Tile<T>)) {
         let encoding = self.encoding;
         let (isa, curve, scale) = (encoding.isa, encoding.curve(), encoding.scale());
-        let panel_width = tile::panel_width::<T>(isa);
         let (rare, stride) = self.rare_measures(panels);
         let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
         for (number, chunk) in panels.chunks.iter().enumerate() {
             if self.bounds.as_ref().zip(chunk.bounds.as_ref()).is_some_and(|(a, b)| a.out_of_reach(b, encoding)) {
                 continue;
             }
-            let lanes = chunk.count.next_multiple_of(panel_width);
+            let lanes = chunk.lanes;
             for (first, row_offsets) in (0..).step_by(STRIP).zip(self.offsets.chunks(STRIP)) {
                 let measures = &mut buffer.0;
                 self.measure(first..first + row_offsets.len(), chunk, measures);

@@ -33,7 +33,7 @@ impl<T: Real> InvertedIndex<T> {
         if count == 0 {
             return None;
         }
-        let bits = count.next_power_of_two().ilog2().clamp(4, 28);
+        let bits = (2 * count).next_power_of_two().ilog2().clamp(12, 18);
         let shift = 32 - bits;
         let mut starts = vec![0u32; (1 << bits) + 2];
         for (_, &row) in placed() {
@@ -52,6 +52,7 @@ impl<T: Real> InvertedIndex<T> {
     }
 
     /// Adds to `out[position]` the measure between `entries` and each indexed row.
+    #[inline(never)]
     pub fn add_measures(&self, measure: Measure, entries: &[(u32, T)], out: &mut [T]) {
         match measure {
             Measure::Overlap => self.add(entries, out, |x, z| {
@@ -64,12 +65,20 @@ impl<T: Real> InvertedIndex<T> {
 
     #[inline(always)]
     fn add(&self, entries: &[(u32, T)], out: &mut [T], term: impl Fn(T, T) -> T) {
-        for &(column, value) in entries {
-            let at = bucket(column, self.shift);
-            for posting in &self.postings[self.starts[at] as usize..self.starts[at + 1] as usize] {
-                let matches = posting.column == column;
-                out[posting.position as usize] +=
-                    term(value, std::hint::select_unpredictable(matches, posting.value, T::default()));
+        for entries in entries.chunks(64) {
+            // Looking all buckets up first, without a branch, lets their cache misses overlap.
+            let (mut hits, mut count) = ([(0, 0, 0, T::default()); 64], 0);
+            for &(column, value) in entries {
+                let at = bucket(column, self.shift);
+                let (start, end) = (self.starts[at], self.starts[at + 1]);
+                hits[count] = (start, end, column, value);
+                count += usize::from(start < end);
+            }
+            for &(start, end, column, value) in &hits[..count] {
+                for posting in &self.postings[start as usize..end as usize] {
+                    let matches = posting.column == column;
+                    out[posting.position as usize] += term(value, std::hint::select_unpredictable(matches, posting.value, T::default()));
+                }
             }
         }
     }

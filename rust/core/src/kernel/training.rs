@@ -17,8 +17,9 @@ use crate::simd::{Isa, Real};
 
 const MEGABYTE: f64 = (1 << 20) as f64;
 /// The default budget is a quarter of the free memory, and at least this.
-const MIN_DEFAULT_BUDGET: usize = 128 << 20;
-const MAX_BLOCK: usize = 2048;
+const MIN_DEFAULT_BUDGET: usize = 4 * MAX_BLOCK_BYTES;
+const MAX_BLOCK_BYTES: usize = 64 << 20;
+const MIN_BLOCK_BYTES: usize = 32 << 10;
 /// Reading a cached value from memory takes about as long as this many multiply-adds.
 const CACHE_BREAK_EVEN: usize = 72;
 /// Below this many multiply-adds for the whole matrix, a single-precision pass saves less than it costs to set up.
@@ -72,14 +73,15 @@ pub(crate) struct TrainingKernel<'a> {
 
 /// How one memory budget is divided.
 struct Budget {
-    max_block: usize,
+    block: usize,
     solvers: usize,
     batch: usize,
     rows: usize,
 }
 
 impl Budget {
-    fn new(megabytes: Option<f64>, samples: usize, solvers: usize) -> Result<Self> {
+    /// `samples` is the number in all, and `largest` the number in the largest problem.
+    fn new(megabytes: Option<f64>, samples: usize, largest: usize, solvers: usize) -> Result<Self> {
         let total = match megabytes {
             Some(size) => {
                 check_parameter("cache_size", size, size > 0.0, "(0, inf]")?;
@@ -89,12 +91,12 @@ impl Budget {
             None => (available_memory() / 4).max(MIN_DEFAULT_BUDGET),
         };
         // The block size shapes the solver's path, so it must not depend on the number of solvers.
-        let max_block = (total / 4 / size_of::<f64>()).isqrt().clamp(64, MAX_BLOCK);
-        let block_bytes = max_block.min(2 * samples).pow(2) * size_of::<f64>();
+        let block = (total / 4).clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
+        let block_bytes = block.min(largest.saturating_pow(2).saturating_mul(4 * size_of::<f64>()));
         let solvers = solvers.min(total / 2 / block_bytes).max(1);
         let rest = total.saturating_sub(solvers * block_bytes);
         let batch = (rest / 8 / solvers).min(256 << 20);
-        Ok(Self { max_block, solvers, batch, rows: rest - solvers * batch })
+        Ok(Self { block, solvers, batch, rows: rest - solvers * batch })
     }
 }
 
@@ -116,7 +118,8 @@ impl<'a> TrainingKernel<'a> {
         let KernelUse { weights, mut classes, problems, sums_to_zero, cache_size } = usage;
         let mut used = classes.concat();
         used.sort_unstable();
-        let budget = Budget::new(cache_size, used.len(), problems.min(exec.threads()))?;
+        let largest = if problems == 1 { used.len() } else { 2 * classes.iter().map(Vec::len).max().unwrap_or(0) };
+        let budget = Budget::new(cache_size, used.len(), largest, problems.min(exec.threads()))?;
         let (mut survey, mut quick) = (None, None);
         let (exact, cost): (Box<dyn Gram<f64>>, usize) = match samples {
             Samples::Features(x, spec) => {
@@ -132,14 +135,9 @@ impl<'a> TrainingKernel<'a> {
                 );
                 let exact = survey.exact(Isa::active());
                 if used.len().saturating_pow(2).saturating_mul(exact.cost()) > QUICK_BREAK_EVEN {
-                    quick = pack(exec, survey, x, &used)?;
+                    quick = pack(exec, survey, x, &mut used)?;
                 }
                 let cost = quick.as_ref().map_or(exact.cost(), |quick| quick.encoding().cost());
-                if cost <= CACHE_BREAK_EVEN
-                    && quick.as_ref().map_or(exact.is_local(), |quick| quick.encoding().is_local())
-                {
-                    order_by_neighbourhood(exec, x, &mut used)?;
-                }
                 (
                     Box::new(FeatureGram::in_place(
                         if cost > CACHE_BREAK_EVEN { exact.without_skipping() } else { exact },
@@ -229,7 +227,8 @@ impl<'a> TrainingKernel<'a> {
             exact: cached_exact.as_ref().map_or(&*self.exact, |cached| cached),
             exact_once: &*self.exact,
             cost: self.cost,
-            max_block: self.budget.max_block,
+            is_cached: self.cache.is_some(),
+            block_bytes: self.budget.block,
         })
     }
 
@@ -238,10 +237,13 @@ impl<'a> TrainingKernel<'a> {
     }
 }
 
-/// Packs `x` in the first single-precision encoding that holds it.
-fn pack<'a>(exec: Exec, survey: &Survey, x: Matrix<'a>, used: &[u32]) -> Result<Option<FeatureGram<'a, f32>>> {
+/// Packs `x` in the first single-precision encoding that holds it, and reorders `used` if that helps.
+fn pack<'a>(exec: Exec, survey: &Survey, x: Matrix<'a>, used: &mut [u32]) -> Result<Option<FeatureGram<'a, f32>>> {
     for encoding in survey.quick(Isa::active()) {
         let encoding = if encoding.cost() > CACHE_BREAK_EVEN { encoding.without_skipping() } else { encoding };
+        if encoding.is_local() {
+            order_by_neighbourhood(exec, x, used)?;
+        }
         if let Some(packed) = FeatureGram::packed(exec, encoding, x, used)? {
             return Ok(Some(packed));
         }

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::panels::CHUNK;
+use super::sweep::STRIP;
 use crate::simd::{Isa, Real, Vector, constant, exp2, lanes_of, load, splat, store, tanh, vectorized};
 
 /// The last step of a kernel function.
@@ -13,8 +14,13 @@ pub(super) enum Curve {
     Tanh,
 }
 
+/// Vectors that go through a curve together. Chunks are padded to a multiple of it.
+pub(super) const TOGETHER: usize = 4;
+
+type Group<T, S> = [Vector<T, S>; TOGETHER];
+
 trait Apply: Copy {
-    fn apply<T: Real, S: Simd>(self, simd: S, x: Vector<T, S>) -> Vector<T, S>;
+    fn apply<T: Real, S: Simd>(self, simd: S, x: Group<T, S>) -> Group<T, S>;
 }
 
 #[derive(Clone, Copy)]
@@ -26,20 +32,22 @@ struct Tanh;
 
 impl Apply for Exp2 {
     #[inline(always)]
-    fn apply<T: Real, S: Simd>(self, simd: S, x: Vector<T, S>) -> Vector<T, S> {
-        exp2::<T, S>(simd, x)
+    fn apply<T: Real, S: Simd>(self, simd: S, x: Group<T, S>) -> Group<T, S> {
+        exp2::<T, S, TOGETHER>(simd, x)
     }
 }
 
 impl Apply for Power {
     #[inline(always)]
-    fn apply<T: Real, S: Simd>(self, simd: S, mut x: Vector<T, S>) -> Vector<T, S> {
-        let mut power = if self.0 & 1 == 1 { x } else { constant::<T, S>(simd, 1.0) };
+    fn apply<T: Real, S: Simd>(self, simd: S, mut x: Group<T, S>) -> Group<T, S> {
+        let mut power = if self.0 & 1 == 1 { x } else { [constant::<T, S>(simd, 1.0); TOGETHER] };
         let mut bits = self.0 >> 1;
         while bits > 0 {
-            x *= x;
-            if bits & 1 == 1 {
-                power *= x;
+            for v in 0..TOGETHER {
+                x[v] *= x[v];
+                if bits & 1 == 1 {
+                    power[v] *= x[v];
+                }
             }
             bits >>= 1;
         }
@@ -49,8 +57,8 @@ impl Apply for Power {
 
 impl Apply for Tanh {
     #[inline(always)]
-    fn apply<T: Real, S: Simd>(self, simd: S, x: Vector<T, S>) -> Vector<T, S> {
-        tanh::<T, S>(simd, x)
+    fn apply<T: Real, S: Simd>(self, simd: S, x: Group<T, S>) -> Group<T, S> {
+        tanh::<T, S, TOGETHER>(simd, x)
     }
 }
 
@@ -61,7 +69,7 @@ pub(crate) struct Tile<'a, T> {
     pub(super) scale: T,
     pub(super) row_offsets: &'a [T],
     pub(super) lane_offsets: &'a [T; CHUNK],
-    /// The lanes in use, rounded up to a whole panel.
+    /// The lanes in use, rounded up to a whole group.
     pub(super) lanes: usize,
     pub(super) measures: &'a mut [[T; CHUNK]],
 }
@@ -80,9 +88,6 @@ macro_rules! with_curve {
     }};
 }
 
-/// Vectors that go through a curve together. One alone is a chain of dependent operations that leaves the CPU idle.
-const TOGETHER: usize = 2;
-
 impl<'a, T: Real> Tile<'a, T> {
     /// The kernel values, by row and lane. Lanes past the chunk's count hold no meaning.
     pub fn values(mut self) -> &'a [[T; CHUNK]] {
@@ -100,16 +105,16 @@ impl<'a, T: Real> Tile<'a, T> {
         with_curve!(self, simd, curve => self.sum::<_, true>(simd, curve, weights, sums, masses));
     }
 
+    /// The kernel values for the group of lanes that starts at `first`.
     #[inline(always)]
-    fn value<S: Simd>(
-        &self,
-        simd: S,
-        curve: impl Apply,
-        row: Vector<T, S>,
-        measures: &[T],
-        offsets: &[T],
-    ) -> Vector<T, S> {
-        curve.apply::<T, S>(simd, load(simd, measures).mul_add(splat(simd, self.scale), row + load(simd, offsets)))
+    fn group<S: Simd>(&self, simd: S, curve: impl Apply, offset: T, measures: &[T; CHUNK], first: usize) -> Group<T, S> {
+        let lanes = lanes_of::<T, S>(simd);
+        let mut arguments = [splat(simd, offset); TOGETHER];
+        for v in 0..TOGETHER {
+            let offsets = arguments[v] + load(simd, &self.lane_offsets[first + v * lanes..]);
+            arguments[v] = load(simd, &measures[first + v * lanes..]).mul_add(splat(simd, self.scale), offsets);
+        }
+        curve.apply::<T, S>(simd, arguments)
     }
 
     #[inline(always)]
@@ -117,11 +122,11 @@ impl<'a, T: Real> Tile<'a, T> {
         let lanes = lanes_of::<T, S>(simd);
         let measures = std::mem::take(&mut self.measures);
         for (&offset, row) in self.row_offsets.iter().zip(&mut *measures) {
-            let offset = splat(simd, offset);
-            let groups = row[..self.lanes].chunks_exact_mut(TOGETHER * lanes);
-            for (group, offsets) in groups.zip(self.lane_offsets.chunks_exact(TOGETHER * lanes)) {
-                for at in (0..TOGETHER).map(|v| v * lanes) {
-                    store::<T, S>(self.value(simd, curve, offset, &group[at..], &offsets[at..]), &mut group[at..]);
+            for group in 0..self.lanes.min(CHUNK) / (TOGETHER * lanes) {
+                let first = group * TOGETHER * lanes;
+                let values = self.group(simd, curve, offset, row, first);
+                for v in 0..TOGETHER {
+                    store::<T, S>(values[v], &mut row[first + v * lanes..]);
                 }
             }
         }
@@ -129,35 +134,29 @@ impl<'a, T: Real> Tile<'a, T> {
     }
 
     #[inline(always)]
-    fn sum<S: Simd, const MASS: bool>(
-        &self,
-        simd: S,
-        curve: impl Apply,
-        weights: &[T; CHUNK],
-        sums: &mut [f64],
-        masses: &mut [f64],
-    ) {
-        let lanes = lanes_of::<T, S>(simd);
-        for (r, (&offset, row)) in self.row_offsets.iter().zip(&*self.measures).enumerate() {
-            let offset = splat(simd, offset);
-            let (mut sum, mut mass) = (constant::<T, S>(simd, 0.0), constant::<T, S>(simd, 0.0));
-            let size = TOGETHER * lanes;
-            let groups = row[..self.lanes].chunks_exact(size).zip(self.lane_offsets.chunks_exact(size));
-            for ((group, offsets), weights) in groups.zip(weights.chunks_exact(size)) {
-                for at in (0..TOGETHER).map(|v| v * lanes) {
-                    let (value, weight) =
-                        (self.value(simd, curve, offset, &group[at..], &offsets[at..]), load(simd, &weights[at..]));
-                    if MASS {
-                        sum += value * weight;
-                        mass += (value * weight).abs();
-                    } else {
-                        sum = value.mul_add(weight, sum);
-                    }
+    fn sum<S: Simd, const MASS: bool>(&self, simd: S, curve: impl Apply, weights: &[T; CHUNK], sums: &mut [f64], masses: &mut [f64]) {
+        let (lanes, zero) = (lanes_of::<T, S>(simd), constant::<T, S>(simd, 0.0));
+        let mut totals = [[zero; 2]; STRIP];
+        for ((&offset, row), total) in self.row_offsets.iter().zip(&*self.measures).zip(&mut totals) {
+            let (mut sum, mut mass) = (zero, zero);
+            for group in 0..self.lanes.min(CHUNK) / (TOGETHER * lanes) {
+                let first = group * TOGETHER * lanes;
+                let mut terms = self.group(simd, curve, offset, row, first);
+                for v in 0..TOGETHER {
+                    terms[v] *= load(simd, &weights[first + v * lanes..]);
+                }
+                sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
+                if MASS {
+                    mass += (terms[0].abs() + terms[1].abs()) + (terms[2].abs() + terms[3].abs());
                 }
             }
-            sums[r] += sum.reduce_sum().get();
+            *total = [sum, mass];
+        }
+        // Kept apart from the loop above, which these slow reductions would hold up.
+        for r in 0..self.row_offsets.len() {
+            sums[r] += totals[r][0].reduce_sum().get();
             if MASS {
-                masses[r] += mass.reduce_sum().get();
+                masses[r] += totals[r][1].reduce_sum().get();
             }
         }
     }

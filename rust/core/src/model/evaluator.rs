@@ -69,7 +69,7 @@ impl<T: Real> Evaluator<T> {
             let members: Vec<u32> = chunks.iter().flat_map(|chunk| chunk.1).copied().collect();
             let rows = Rows::new(exec, &encoding, vectors, &members)?;
             let numbers: Vec<u32> = (0..members.len() as u32).collect();
-            if numbers.iter().any(|&row| rows.norm(row).is_nan()) {
+            if !rows.are_valid() {
                 return Ok(None);
             }
             let mut rest = &numbers[..];

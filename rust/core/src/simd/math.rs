@@ -26,28 +26,45 @@ pub(super) const EXP2_DOUBLE: [f64; 12] = [
 ];
 
 /// 2^x for x below the overflow limit. Arguments under `T::MIN_EXPONENT` are raised to it.
+///
+/// It takes several vectors, stage by stage, since one alone is a chain of dependent operations that leaves the CPU idle.
 #[inline(always)]
-pub(crate) fn exp2<T: Real, S: Simd>(simd: S, x: Vector<T, S>) -> Vector<T, S> {
-    let x = x.max(constant::<T, S>(simd, T::MIN_EXPONENT));
+pub(crate) fn exp2<T: Real, S: Simd, const N: usize>(simd: S, mut x: [Vector<T, S>; N]) -> [Vector<T, S>; N] {
     // Adding this rounds x to an integer, which it leaves in the lowest bits.
     let rounder = constant::<T, S>(simd, (3u64 << (T::MANTISSA_BITS - 1)) as f64);
-    let rounded = x + rounder;
-    let fraction = x - (rounded - rounder);
-    let mut power = constant::<T, S>(simd, T::EXP2_POLYNOMIAL[0]);
-    for &coefficient in &T::EXP2_POLYNOMIAL[1..] {
-        power = power.mul_add(fraction, constant::<T, S>(simd, coefficient));
+    let mut rounded = x;
+    for v in 0..N {
+        x[v] = x[v].max(constant::<T, S>(simd, T::MIN_EXPONENT));
+        rounded[v] = x[v] + rounder;
     }
-    let (power, whole): (<Vector<T, S> as SimdFloat<S>>::Bits, <Vector<T, S> as SimdFloat<S>>::Bits) =
-        (power.bitcast(), rounded.bitcast());
-    (power + (whole << T::MANTISSA_BITS)).bitcast()
+    for v in 0..N {
+        x[v] -= rounded[v] - rounder;
+    }
+    let mut power = [constant::<T, S>(simd, T::EXP2_POLYNOMIAL[0]); N];
+    for &coefficient in &T::EXP2_POLYNOMIAL[1..] {
+        for v in 0..N {
+            power[v] = power[v].mul_add(x[v], constant::<T, S>(simd, coefficient));
+        }
+    }
+    for v in 0..N {
+        let [bits, whole]: [<Vector<T, S> as SimdFloat<S>>::Bits; 2] = [power[v].bitcast(), rounded[v].bitcast()];
+        power[v] = (bits + (whole << T::MANTISSA_BITS)).bitcast();
+    }
+    power
 }
 
 /// The hyperbolic tangent, to a small absolute error.
 #[inline(always)]
-pub(crate) fn tanh<T: Real, S: Simd>(simd: S, x: Vector<T, S>) -> Vector<T, S> {
-    let one = constant::<T, S>(simd, 1.0);
-    let decay = exp2::<T, S>(simd, x.abs() * constant::<T, S>(simd, -2.0 * LOG2_E));
-    ((one - decay) / (one + decay)).copysign(x)
+pub(crate) fn tanh<T: Real, S: Simd, const N: usize>(simd: S, mut x: [Vector<T, S>; N]) -> [Vector<T, S>; N] {
+    let (one, mut decay) = (constant::<T, S>(simd, 1.0), x);
+    for v in 0..N {
+        decay[v] = x[v].abs() * constant::<T, S>(simd, -2.0 * LOG2_E);
+    }
+    decay = exp2::<T, S, N>(simd, decay);
+    for v in 0..N {
+        x[v] = ((one - decay[v]) / (one + decay[v])).copysign(x[v]);
+    }
+    x
 }
 
 #[cfg(test)]
@@ -60,7 +77,7 @@ mod tests {
             let x = T::of(-0.01937 * f64::from(step)).get();
             let (power, tangent) = vectorized!(isa, simd => {
                 let x = constant::<T, _>(simd, x);
-                (exp2::<T, _>(simd, x)[0].get(), tanh::<T, _>(simd, x)[0].get())
+                (exp2::<T, _, 1>(simd, [x])[0][0].get(), tanh::<T, _, 1>(simd, [x])[0][0].get())
             });
             ((power / x.exp2() - 1.0).abs(), (tangent - x.tanh()).abs())
         });

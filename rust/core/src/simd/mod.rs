@@ -1,6 +1,7 @@
 //! Vector code written once and compiled for each instruction set, with the choice made at run time.
 
 mod math;
+mod slices;
 
 use std::sync::OnceLock;
 
@@ -8,6 +9,7 @@ use bytemuck::Pod;
 use fearless_simd::{Level, prelude::*};
 
 pub(crate) use math::{exp2, tanh};
+pub(crate) use slices::{add_rows, add_scaled, dot, sum_pairs};
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 use fearless_simd::Fallback as Baseline;
@@ -180,35 +182,4 @@ pub(crate) fn load<T: Real, S: Simd>(simd: S, values: &[T]) -> Vector<T, S> {
 #[inline(always)]
 pub(crate) fn store<T: Real, S: Simd>(vector: Vector<T, S>, values: &mut [T]) {
     vector.store_slice(&mut values[..Vector::<T, S>::LEN]);
-}
-
-/// The sum of `term(a, b)` over two slices, in an order that vectorises and is the same on every instruction set.
-#[inline(always)]
-pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let (a_blocks, a_tail) = a.as_chunks::<MAX_LANES>();
-    let (b_blocks, b_tail) = b[..a.len()].as_chunks::<MAX_LANES>();
-    let mut total = 0.0;
-    if !a_blocks.is_empty() {
-        let mut sums = [0.0; MAX_LANES];
-        for (a, b) in a_blocks.iter().zip(b_blocks) {
-            for lane in 0..MAX_LANES {
-                sums[lane] += term(a[lane], b[lane]);
-            }
-        }
-        total = (0..4).map(|lane| (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12])).sum();
-    }
-    a_tail.iter().zip(b_tail).fold(total, |total, (&a, &b)| total + term(a, b))
-}
-
-#[inline(always)]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    sum_pairs(a, b, |a, b| a * b)
-}
-
-/// `out += weight * values`, without fusing, so that a scalar loop over some of the entries gives the same bits.
-#[inline(always)]
-pub(crate) fn add_scaled<T: Real>(out: &mut [f64], weight: f64, values: &[T]) {
-    for (out, value) in out.iter_mut().zip(values) {
-        *out += weight * value.get();
-    }
 }

@@ -7,7 +7,7 @@ use super::state::State;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::kernel::Gram;
-use crate::simd::{Isa, MAX_LANES, Real, add_scaled, vectorized};
+use crate::simd::{MAX_LANES, Real, add_rows};
 
 /// Marks a position that only pads a group to whole vectors.
 const PADDING: u32 = u32::MAX;
@@ -95,10 +95,8 @@ impl<T: Real> Block<T> {
     /// The gradient at `values`.
     pub fn current_gradient(&self) -> Vec<f64> {
         let mut gradient = self.gradient.clone();
-        let moved: Vec<usize> = self.moved().collect();
-        vectorized!(Isa::active(), _ => for &at in &moved {
-            add_scaled(&mut gradient, self.values[at] - self.start[at], self.row(at));
-        });
+        let (rows, moves): (Vec<_>, Vec<_>) = self.moved().map(|at| (self.row(at), self.values[at] - self.start[at])).unzip();
+        add_rows(&mut gradient, &rows, &moves, None);
         gradient
     }
 

@@ -16,8 +16,10 @@ mod active_set;
 mod block;
 mod cholesky;
 mod descent;
+mod pace;
 mod precision;
 mod problem;
+mod seed;
 mod shrinking;
 mod smo;
 mod state;
@@ -25,6 +27,7 @@ mod working_set;
 
 pub(crate) use problem::{Problem, Variable};
 
+use self::shrinking::Roster;
 use self::state::State;
 use super::{Report, Status};
 use crate::error::Result;
@@ -87,6 +90,11 @@ enum Stop {
     Unbounded,
 }
 
+enum Start {
+    Guess(Option<Vec<f64>>),
+    Seed(seed::Seed),
+}
+
 /// A solver that can be run again with a tighter tolerance.
 pub(crate) struct Solver<'a> {
     exec: Exec<'a>,
@@ -94,7 +102,7 @@ pub(crate) struct Solver<'a> {
     settings: Settings,
     state: State<'a>,
     precision: precision::Ledger,
-    pace: descent::Pace,
+    pace: pace::Pace,
     iterations: u64,
 }
 
@@ -107,16 +115,26 @@ impl<'a> Solver<'a> {
         guess: Option<Vec<f64>>,
         settings: Settings,
     ) -> Result<Self> {
-        let mut solver = Self {
-            exec,
-            kernel,
-            settings,
-            state: State::new(problem, problem.feasible_point(guess)),
-            precision: precision::Ledger::new(kernel, problem),
-            pace: descent::Pace::default(),
-            iterations: 0,
+        // A seed is worse than zero until it is corrected, which a tight limit on steps or time could prevent.
+        let unhurried = settings.max_iterations >= 4 * problem.variables.len() as u64 && !exec.has_time_limit();
+        let seed = if guess.is_none() && settings.shrinking && unhurried { seed::from_subsamples(exec, kernel, problem)? } else { None };
+        Self::start(exec, kernel, problem, seed.map_or(Start::Guess(guess), Start::Seed), settings)
+    }
+
+    fn start(exec: Exec<'a>, kernel: &'a KernelView<'a>, problem: &'a Problem, start: Start, settings: Settings) -> Result<Self> {
+        let (values, band) = match start {
+            Start::Guess(guess) => (problem.feasible_point(guess), None),
+            Start::Seed(seed) => (seed.values, Some((seed.doubtful, seed.tolerance))),
         };
-        solver.compute_first_gradient()?;
+        let (state, precision) = (State::new(problem, values), precision::Ledger::new(kernel, problem));
+        let mut solver = Self { exec, kernel, settings, state, precision, pace: pace::Pace::new(settings.share), iterations: 0 };
+        match band.zip(kernel.quick) {
+            Some(((doubtful, tolerance), quick)) => {
+                solver.compute_first_gradient(&doubtful)?;
+                solver.descend_from(Roster::starting_with(&solver.state, doubtful), quick, tolerance)?;
+            }
+            None => solver.compute_first_gradient(&solver.state.all().collect::<Vec<_>>())?,
+        }
         Ok(solver)
     }
 
@@ -134,7 +152,7 @@ impl<'a> Solver<'a> {
             Stop::Reached => Status::Converged,
             Stop::Limit(status) => status,
         };
-        self.pace.report(self.exec, self.settings.share, 1.0);
+        self.pace.report(self.exec, 1.0);
         let state = &self.state;
         let extremes = state.extremes(state.all());
         let gap = state::gap(&extremes).max(0.0);

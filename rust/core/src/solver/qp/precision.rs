@@ -6,9 +6,9 @@
 
 use super::problem::Problem;
 use super::state::{Extremes, State, gap};
-use super::{Solver, Stop, knob};
+use super::{Solver, Stop};
 use crate::error::Result;
-use crate::kernel::KernelView;
+use crate::kernel::{Gram, KernelView};
 use crate::simd::Real;
 use crate::solver::Status;
 
@@ -48,7 +48,7 @@ impl Ledger {
             in_single: kernel.quick.is_some(),
             quick_error: kernel.quick_error,
             scale: 0.0,
-            has_infinite_bounds: problem.variables.iter().any(|variable| (variable.high - variable.low).is_infinite()),
+            has_infinite_bounds: problem.has_infinite_bounds(),
             diagonal: vec![0.0; count],
             largest_diagonal: 0.0,
             distance: 0.0,
@@ -85,17 +85,24 @@ impl Ledger {
         f64::ROUNDING * (self.scale + energy.sqrt() * largest.sqrt())
     }
 
+    /// The gap to aim for: a little below `goal` if that puts the bound on the error to use, and spares a sample.
+    pub fn aim(&self, goal: f64) -> f64 {
+        let safe = goal / QUICK_SHARE - 2.2 * self.quick_error * self.distance;
+        if self.in_single && safe > 0.5 * goal { safe.min(goal) } else { goal }
+    }
+
     /// The gap below which rounding hides all progress, if that could be above `tolerance`.
-    pub fn floor<T: Real>(&self, state: &State, tolerance: f64) -> f64 {
+    pub fn floor(&self, state: &State, tolerance: f64) -> f64 {
         if 8.0 * self.drift() < tolerance { 0.0 } else { 8.0 * self.resolution(state) }
     }
 
-    /// A reason to end a descent in precision `T`, if the variables have grown too large for it.
-    pub fn verdict<T: Real>(&self, state: &State, gap: f64, _tolerance: f64) -> Option<Stop> {
+    /// A reason to end a descent, if the variables have grown too large for its precision.
+    pub fn verdict(&self, state: &State, gap: f64) -> Option<Stop> {
         let overflowed = gap.is_nan() || !self.energy.is_finite();
         if self.in_single {
+            // The estimate is about thirty times the usual error, so this stops at a quarter of the scale.
             let noise = self.quick_error * (self.energy / self.largest_diagonal.max(f64::TINY)).sqrt();
-            (overflowed || noise > knob("NOISE", 8.0) * self.scale).then_some(Stop::Limit(Status::PrecisionLimit))
+            (overflowed || noise > 8.0 * self.scale).then_some(Stop::Limit(Status::PrecisionLimit))
         } else if self.has_infinite_bounds {
             let hopeless = |error: f64| error > HOPELESS * self.scale;
             (overflowed || hopeless(self.drift()) && hopeless(self.resolution(state))).then_some(Stop::Unbounded)
@@ -106,11 +113,11 @@ impl Ledger {
 }
 
 impl Solver<'_> {
-    pub(super) fn compute_first_gradient(&mut self) -> Result<()> {
-        let (support, all) = (self.state.support(), self.state.all().collect::<Vec<_>>());
+    pub(super) fn compute_first_gradient(&mut self, all: &[u32]) -> Result<()> {
+        let support = self.state.support();
         match self.kernel.quick {
-            Some(quick) => self.state.propagate(self.exec, quick, &support, &all)?,
-            None => self.state.propagate(self.exec, self.kernel.exact, &support, &all)?,
+            Some(quick) => self.state.propagate(self.exec, quick, &support, all)?,
+            None => self.state.propagate(self.exec, self.kernel.exact, &support, all)?,
         }
         self.state.track_squared_norm(self.state.squared_norm());
         let sizes = self.state.slots.iter().zip(&self.state.problem.variables);
@@ -123,19 +130,14 @@ impl Solver<'_> {
     /// Lowers the true gap to `tolerance`.
     pub(super) fn reach(&mut self, tolerance: f64) -> Result<Stop> {
         if let Some(quick) = self.kernel.quick.filter(|_| self.precision.in_single) {
-            let (mut true_gap, mut failures) = (f64::INFINITY, 0);
-            while failures < 2 {
-                match self.descend(quick, QUICK_SHARE * tolerance)? {
-                    Stop::Reached if self.certify(tolerance)? => return Ok(Stop::Reached),
-                    Stop::Reached => {}
-                    Stop::Limit(Status::PrecisionLimit) | Stop::Unbounded => break,
-                    Stop::Limit(Status::IterationLimit) if self.certify(tolerance)? => return Ok(Stop::Reached),
-                    stop => return Ok(stop),
-                }
-                let previous = std::mem::replace(&mut true_gap, gap(&self.state.extremes(self.state.all())));
-                failures += usize::from(true_gap * REFINEMENT_GAIN > previous);
+            if let Some(stop) = self.reach_in_single(quick, tolerance)? {
+                return Ok(stop);
             }
             self.precision.in_single = false;
+            if self.precision.has_infinite_bounds || !self.precision.energy.is_finite() {
+                // Rounding may have let the variables run off along a direction that the true kernel does not allow.
+                self.state = State::new(self.state.problem, self.state.problem.feasible_point(None));
+            }
             self.restart_in_double()?;
         }
         for _ in 0..3 {
@@ -150,20 +152,41 @@ impl Solver<'_> {
         Ok(Stop::Limit(Status::PrecisionLimit))
     }
 
-    /// Computes the whole gradient afresh, from a new starting point if single precision ran wild.
-    fn restart_in_double(&mut self) -> Result<()> {
-        let problem = self.state.problem;
-        let ran_wild = !self.precision.energy.is_finite()
-            || self.precision.has_infinite_bounds && self.precision.drift() > 1e-6 * self.precision.scale;
-        if ran_wild && self.precision.errors[1].is_finite() {
-            self.state = State::new(problem, problem.feasible_point(None));
+    /// `None` if single precision is not enough.
+    fn reach_in_single(&mut self, quick: &dyn Gram<f32>, tolerance: f64) -> Result<Option<Stop>> {
+        let (mut true_gap, mut failures) = (f64::INFINITY, 0);
+        while failures < 2 {
+            let mut stop = self.descend(quick, QUICK_SHARE * tolerance)?;
+            if stop == Stop::Reached {
+                match self.certify(tolerance, self.kernel.is_cached)? {
+                    Certificate::Holds => return Ok(Some(stop)),
+                    Certificate::HoldsBelow(tighter) => match self.descend(quick, tighter)? {
+                        Stop::Reached => return Ok(Some(stop)),
+                        other => stop = other,
+                    },
+                    Certificate::Fails => {}
+                }
+            }
+            match stop {
+                Stop::Reached => {}
+                Stop::Limit(Status::PrecisionLimit) | Stop::Unbounded => break,
+                Stop::Limit(Status::IterationLimit) if self.certify(tolerance, false)? == Certificate::Holds => return Ok(Some(Stop::Reached)),
+                Stop::Limit(_) => return Ok(Some(stop)),
+            }
+            let previous = std::mem::replace(&mut true_gap, self.computed_gap());
+            failures += usize::from(true_gap * REFINEMENT_GAIN > previous);
         }
+        Ok(None)
+    }
+
+    /// Computes the whole gradient afresh.
+    fn restart_in_double(&mut self) -> Result<()> {
         self.refresh(&self.state.all().collect::<Vec<_>>())?;
         self.state.track_squared_norm(self.state.squared_norm() - self.state.tracked_squared_norm());
         let ledger = &mut self.precision;
         ledger.energy =
             self.state.values.iter().zip(&ledger.diagonal).map(|(value, entry)| (value * entry.sqrt()).powi(2)).sum();
-        ledger.errors = [0.0, f64::INFINITY];
+        ledger.errors = [0.0; 2];
         Ok(())
     }
 
@@ -196,50 +219,55 @@ impl Solver<'_> {
         state.all().filter(in_doubt).collect()
     }
 
-    /// Whether the true gap is within `tolerance`. If not, the variables that decide it have their true gradient.
-    fn certify(&mut self, tolerance: f64) -> Result<bool> {
-        let t = std::time::Instant::now();
-        let holds = |solver: &Self| gap(&solver.state.extremes(solver.state.all())) <= tolerance;
+    fn computed_gap(&self) -> f64 {
+        gap(&self.state.extremes(self.state.all()))
+    }
+
+    /// Some of the variables that are closest to violating; refreshed ones if there are enough, as the rest are few.
+    fn sample(&self, suspects: Vec<u32>) -> Vec<u32> {
+        let near = self.doubtful(0.0, |_| f64::TINY);
+        let refreshed = near.iter().copied().filter(|&v| self.precision.refreshed[v as usize]).collect();
+        let pool = [refreshed, near].into_iter().find(|pool: &Vec<u32>| pool.len() >= SAMPLE).unwrap_or(suspects);
+        let count = SAMPLE.min(pool.len());
+        (0..count).map(|k| pool[k * pool.len() / count]).collect()
+    }
+
+    /// Decides whether the true gap is within `tolerance`. `patient` allows the answer [`Certificate::HoldsBelow`].
+    fn certify(&mut self, tolerance: f64, patient: bool) -> Result<Certificate> {
         let bound = self.precision.quick_error * self.precision.distance;
         let suspects = self.doubtful(tolerance, |_| bound);
-        if suspects.is_empty() {
-            self.precision.errors = [bound; 2];
-            return Ok(holds(self));
-        }
+        let mut batch = if suspects.is_empty() { suspects } else { self.sample(suspects) };
+        // Errors of the variables that were refreshed before this call, and of the others.
+        let mut errors = if batch.is_empty() { [bound; 2] } else { [0.0, self.precision.errors[1]] };
         let was_refreshed = self.precision.refreshed.clone();
-        let (mut errors, mut exact) = ([0.0, self.precision.errors[1].min(bound)], vec![false; was_refreshed.len()]);
-        // A first sample of the closest calls, from among the refreshed variables if there are any.
-        let closest = Some(self.doubtful(0.0, |v| if was_refreshed[v as usize] { f64::TINY } else { 0.0 }))
-            .filter(|list| list.len() >= SAMPLE);
-        let pool =
-            closest.or(Some(self.doubtful(0.0, |_| f64::TINY)).filter(|list| list.len() >= SAMPLE)).unwrap_or(suspects);
-        let mut batch: Vec<u32> =
-            (0..SAMPLE.min(pool.len())).map(|k| pool[k * pool.len() / SAMPLE.min(pool.len())]).collect();
-        let mut safety = SAFETY;
+        let (mut exact, mut safety) = (vec![false; was_refreshed.len()], SAFETY);
         while !batch.is_empty() {
             let [recent, old] = self.refresh(&batch)?;
             batch.iter().for_each(|&v| exact[v as usize] = true);
             errors[0] = f64::max(errors[0], safety * recent);
             errors[1] = errors[1].max(safety * old).max(errors[0]);
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "certify {} rows: {recent:.1e} {old:.1e} bound {bound:.1e} gap {:.2e} {:?}",
-                    batch.len(),
-                    gap(&self.state.extremes(self.state.all())),
-                    t.elapsed()
-                );
+            let error = |v: u32| if exact[v as usize] { 0.0 } else { errors[usize::from(!was_refreshed[v as usize])] };
+            // If the descent must go on, it needs every near variable right, and not only those that decide the gap.
+            batch = self.doubtful(if self.computed_gap() <= tolerance { tolerance } else { 0.0 }, error);
+            let room = tolerance - 2.0 * errors[1];
+            if patient && safety == SAFETY && batch.len() > 2 * SAMPLE && room > 0.3 * tolerance {
+                self.precision.errors = [errors[1]; 2];
+                return Ok(Certificate::HoldsBelow(0.95 * room));
             }
             safety = 2.0;
-            let error = |v: u32| if exact[v as usize] { 0.0 } else { errors[usize::from(!was_refreshed[v as usize])] };
-            batch = self.doubtful(tolerance, error);
-            if !batch.is_empty() {
-                // The descent that may follow needs every near variable right, not only those that decide the gap.
-                batch = self.doubtful(0.0, error);
-            }
         }
-        let any_stale =
-            self.doubtful(0.0, |v| if exact[v as usize] || was_refreshed[v as usize] { 0.0 } else { errors[1] });
-        self.precision.errors = [if any_stale.is_empty() { errors[0] } else { errors[1] }, errors[1]];
-        Ok(holds(self))
+        let unchecked = |v: u32| !(exact[v as usize] || was_refreshed[v as usize]);
+        let any_unchecked = !self.doubtful(0.0, |v| if unchecked(v) { errors[1] } else { 0.0 }).is_empty();
+        self.precision.errors = [errors[usize::from(any_unchecked)], errors[1]];
+        Ok(if self.computed_gap() <= tolerance { Certificate::Holds } else { Certificate::Fails })
     }
+}
+
+#[derive(PartialEq)]
+enum Certificate {
+    Holds,
+    /// It will hold once the computed gap is below this, which cached rows reach sooner than a refresh would.
+    HoldsBelow(f64),
+    /// The variables that decide the gap now have their true gradient.
+    Fails,
 }

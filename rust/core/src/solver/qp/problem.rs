@@ -32,6 +32,10 @@ pub(super) fn unscramble(key: u32) -> u32 {
 }
 
 impl Problem {
+    pub(super) fn has_infinite_bounds(&self) -> bool {
+        self.variables.iter().any(|variable| (variable.high - variable.low).is_infinite())
+    }
+
     /// A feasible point near `guess`, or near zero, with few non-zeros.
     pub(super) fn feasible_point(&self, guess: Option<Vec<f64>>) -> Vec<f64> {
         let mut values = guess.unwrap_or_else(|| vec![0.0; self.variables.len()]);

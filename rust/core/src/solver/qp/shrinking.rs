@@ -1,13 +1,14 @@
 //! Parks variables that look settled at a bound, so that their gradients need not follow every move.
 
-use super::state::{Extremes, State};
+use super::state::{Extremes, Slot, State};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::Gram;
 use crate::simd::Real;
 
-/// Parking fewer than this share of the active variables is not worth a snapshot.
-const MIN_SHARE: f64 = 0.1;
+const SAMPLE: usize = 128;
+/// With fewer settled variables than this in the sample, parking is not worth a snapshot.
+const MIN_SETTLED: usize = 14;
 
 /// Variables that were parked together.
 struct Cohort {
@@ -28,6 +29,13 @@ impl Roster {
         Self { active: state.all().collect(), cohorts: Vec::new() }
     }
 
+    /// Only `active` are in play, and the other variables' gradients do not yet hold any of `Kb`.
+    pub fn starting_with(state: &State, active: Vec<u32>) -> Self {
+        let mut next = active.iter().peekable();
+        let parked = state.all().filter(|v| next.next_if_eq(&v).is_none()).collect();
+        Self { active, cohorts: vec![Cohort { parked, snapshot: state.all().map(|v| (v, 0.0)).collect() }] }
+    }
+
     pub fn active(&self) -> &[u32] {
         &self.active
     }
@@ -36,33 +44,25 @@ impl Roster {
         self.cohorts.is_empty()
     }
 
-    /// Parks the variables that are far from taking part in a violating pair. Returns whether any were parked.
-    pub fn shrink(&mut self, state: &State, extremes: &[Extremes], boldness: f64) -> bool {
-        let limits: Vec<(f64, f64)> = extremes
-            .iter()
-            .map(|group| {
-                let inset = boldness * group.gap().max(0.0);
-                (group.highest_fall - inset, group.lowest_rise + inset)
-            })
-            .collect();
-        let settled = |&v: &u32| {
-            let slot = state.slot(v);
-            let (rise, fall) = limits[slot.group as usize];
-            (slot.rise() > rise) & (slot.fall() < fall) & !slot.is_free()
+    /// Parks the variables that are in no violating pair.
+    pub fn shrink(&mut self, state: &State, extremes: &[Extremes]) {
+        let is_settled = |slot: &Slot| {
+            let group = &extremes[slot.group as usize];
+            (slot.rise() > group.highest_fall) & (slot.fall() < group.lowest_rise) & !slot.is_free()
         };
-        let count = self.active.iter().map(|v| usize::from(settled(v))).sum::<usize>();
-        if (count as f64) < MIN_SHARE * self.active.len() as f64 {
-            return false;
+        if state.sample(&self.active, SAMPLE).filter(|slot| is_settled(slot)).count() < MIN_SETTLED {
+            return;
         }
-        let (parked, active): (Vec<u32>, Vec<u32>) = self.active.iter().partition(|v| settled(v));
+        let (parked, active): (Vec<u32>, Vec<u32>) = self.active.iter().partition(|&&v| is_settled(state.slot(v)));
         self.cohorts.push(Cohort { parked, snapshot: active.iter().map(|&v| (v, state.values[v as usize])).collect() });
         self.active = active;
-        true
     }
 
-    /// The number of kernel values that [`Self::wake`] would need, at least.
-    pub fn waking_cost(&self, state: &State) -> usize {
-        (state.values.len() - self.active.len()) * state.free_count().max(64)
+    /// Whether [`Self::wake`] would need fewer than `limit` kernel values.
+    pub fn wakes_within(&self, state: &State, limit: usize) -> bool {
+        let moved = |cohort: &Cohort| cohort.snapshot.iter().filter(|(v, value)| state.values[*v as usize] != *value).count();
+        (state.values.len() - self.active.len()) * state.free_count().max(64) < limit
+            && self.cohorts.iter().map(|cohort| cohort.parked.len() * moved(cohort)).sum::<usize>() < limit
     }
 
     /// Makes every variable active, catching each cohort up with the net change since it was parked.

@@ -4,6 +4,8 @@
 //! and moves both. Slopes are kept in the block's precision, centred and in units of the gap, so that single
 //! precision resolves them however small the gap is.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::block::Block;
@@ -32,10 +34,10 @@ pub(super) fn solve<T: Real>(
 ) -> Result<Run> {
     let unit = super::state::gap(extremes);
     let size = block.len();
-    let mut storage = Buffer::zeroed(5 * size)?;
+    let mut storage = Buffer::zeroed(4 * size)?;
     let mut arrays = storage.chunks_exact_mut(size);
-    let [slopes, up, down, diagonal, scratch] = std::array::from_fn(|_| arrays.next().unwrap_or_default());
-    let mut smo = Smo { block, unit, sides: vec![0.0; size], slopes, up, down, diagonal, scratch };
+    let [slopes, up, down, diagonal] = std::array::from_fn(|_| arrays.next().unwrap_or_default());
+    let mut smo = Smo { block, unit, sides: vec![0.0; size], slopes, up, down, diagonal };
     smo.start(extremes);
     let mut run = Run { steps: 0, reached: false };
     while !run.reached && run.steps < max_steps && (run.steps == 0 || !exec.out_of_time()) {
@@ -56,14 +58,14 @@ struct Smo<'a, T> {
     up: &'a mut [T],
     down: &'a mut [T],
     diagonal: &'a mut [T],
-    scratch: &'a mut [T],
 }
 
-/// The best candidates of a group after a pass.
+/// The group with the widest gap.
 #[derive(Clone, Copy)]
 struct Lead<T> {
     group: usize,
-    lowest_rise: T,
+    /// The position of its lowest rise.
+    rising: usize,
     gap: T,
 }
 
@@ -97,47 +99,41 @@ impl<T: Real> Smo<'_, T> {
             if lead.gap.partial_cmp(&tolerance).is_none_or(|order| order.is_le()) {
                 return step;
             }
-            let range = self.block.groups[lead.group].clone();
-            i = range.start + position(simd, &self.scratch[range.clone()], lead.lowest_rise);
+            i = lead.rising;
             let floor = T::of(4.0 * T::ROUNDING * self.diagonal[i].get().abs() + T::TINY);
-            j = range.start + self.partner(simd, range, i, lead.lowest_rise, floor);
+            j = self.partner(simd, self.block.groups[lead.group].clone(), i, floor);
             length = self.step(i, j, floor);
         }
         self.update(simd, i, j, length);
         allowed
     }
 
-    /// Adds `length (K_i - K_j)` to the slopes, leaves each rise in `scratch`, and finds the group with the widest gap.
+    /// Adds `length (K_i - K_j)` to the slopes, and finds the group with the widest gap.
     #[inline(always)]
     fn update<S: Simd>(&mut self, simd: S, i: usize, j: usize, length: T) -> Lead<T> {
-        let lanes = lanes_of::<T, S>(simd);
-        let length = splat(simd, length);
-        let mut lead = Lead { group: 0, lowest_rise: T::default(), gap: T::of(f64::NEG_INFINITY) };
-        for (group, range) in self.block.groups.iter().enumerate() {
-            let (mut lowest, mut highest) =
-                (constant::<T, S>(simd, f64::INFINITY), constant::<T, S>(simd, f64::NEG_INFINITY));
-            let (slopes, rises) =
-                (pieces_mut(&mut self.slopes[range.clone()]), pieces_mut(&mut self.scratch[range.clone()]));
-            let count = slopes.len();
-            let [row_i, row_j, up, down] = [self.block.row(i), self.block.row(j), self.up, self.down]
-                .map(|array| &pieces(&array[range.start..])[..count]);
-            let rises = &mut rises[..count];
-            for piece in 0..count {
-                let (mut low, mut high) = (lowest, highest);
+        let (lanes, length) = (lanes_of::<T, S>(simd), splat(simd, length));
+        let mut lead = Lead { group: 0, rising: 0, gap: T::of(f64::NEG_INFINITY) };
+        for (group, range) in self.block.groups.iter().enumerate().filter(|(_, range)| !range.is_empty()) {
+            let slopes = self.slopes[range.clone()].as_chunks_mut::<MAX_LANES>().0;
+            let [row_i, row_j, up, down] = pieces([self.block.row(i), self.block.row(j), self.up, self.down], range);
+            let (mut lowest, mut highest) = (Lowest::<T, S>::new(simd), constant::<T, S>(simd, f64::NEG_INFINITY));
+            for piece in 0..range.len() / MAX_LANES {
+                let (mut low, mut high) = (highest, highest);
                 for at in (0..MAX_LANES).step_by(lanes) {
                     let change = load(simd, &row_i[piece][at..]) - load(simd, &row_j[piece][at..]);
                     let slope = change.mul_add(length, load(simd, &slopes[piece][at..]));
                     let (rise, fall) = (slope + load(simd, &up[piece][at..]), slope + load(simd, &down[piece][at..]));
                     store::<T, S>(slope, &mut slopes[piece][at..]);
-                    store::<T, S>(rise, &mut rises[piece][at..]);
                     (low, high) = if at == 0 { (rise, fall) } else { (low.min(rise), high.max(fall)) };
                 }
-                (lowest, highest) = (lowest.min(low), highest.max(high));
+                lowest.add_piece(simd, low);
+                highest = highest.max(high);
             }
-            let lowest_rise = lowest.reduce_min();
+            let (lowest_rise, piece) = lowest.finish(simd);
             let gap = highest.reduce_max() - lowest_rise;
             if gap > lead.gap {
-                lead = Lead { group, lowest_rise, gap };
+                let rises = std::array::from_fn(|at| slopes[piece][at] + up[piece][at]);
+                lead = Lead { group, rising: range.start + piece * MAX_LANES + position(simd, &rises, lowest_rise), gap };
             }
         }
         lead
@@ -145,28 +141,24 @@ impl<T: Real> Smo<'_, T> {
 
     /// The position in `range` of the variable that gives the largest decrease together with `i`.
     #[inline(always)]
-    fn partner<S: Simd>(&mut self, simd: S, range: std::ops::Range<usize>, i: usize, rise: T, floor: T) -> usize {
+    fn partner<S: Simd>(&self, simd: S, range: Range<usize>, i: usize, floor: T) -> usize {
         let lanes = lanes_of::<T, S>(simd);
-        let (rise, floor, own) = (splat(simd, rise), splat(simd, floor), splat(simd, self.diagonal[i]));
-        let (zero, minus_two) = (constant::<T, S>(simd, 0.0), constant::<T, S>(simd, -2.0));
-        let gains = pieces_mut(&mut self.scratch[range.clone()]);
-        let count = gains.len();
-        let [row, slopes, down, diagonal] = [self.block.row(i), self.slopes, self.down, self.diagonal]
-            .map(|array| &pieces(&array[range.start..])[..count]);
-        let mut best = zero;
-        for piece in 0..count {
-            let mut high = zero;
-            for at in (0..MAX_LANES).step_by(lanes) {
-                let violation = (load(simd, &slopes[piece][at..]) + load(simd, &down[piece][at..]) - rise).max(zero);
-                let curvature =
-                    load(simd, &row[piece][at..]).mul_add(minus_two, own + load(simd, &diagonal[piece][at..]));
-                let gain: Vector<T, S> = violation * violation / curvature.max(floor);
-                store::<T, S>(gain, &mut gains[piece][at..]);
-                high = if at == 0 { gain } else { high.max(gain) };
+        let own = [self.slopes[i] + self.up[i], self.diagonal[i], floor];
+        let arrays = pieces([self.block.row(i), self.slopes, self.down, self.diagonal], &range);
+        let mut lowest = Lowest::<T, S>::new(simd);
+        for piece in 0..range.len() / MAX_LANES {
+            let mut low = objective_change(simd, own, arrays, piece, 0);
+            for at in (lanes..MAX_LANES).step_by(lanes) {
+                low = low.min(objective_change(simd, own, arrays, piece, at));
             }
-            best = best.max(high);
+            lowest.add_piece(simd, low);
         }
-        position(simd, &self.scratch[range], best.reduce_max())
+        let (best, piece) = lowest.finish(simd);
+        let mut changes = [best; MAX_LANES];
+        for at in (0..MAX_LANES).step_by(lanes) {
+            store::<T, S>(objective_change(simd, own, arrays, piece, at), &mut changes[at..]);
+        }
+        range.start + piece * MAX_LANES + position(simd, &changes, best)
     }
 
     /// Raises `i` and lowers `j` as far as pays and their bounds allow. Returns the length, in units of the gap.
@@ -186,32 +178,66 @@ impl<T: Real> Smo<'_, T> {
     }
 }
 
-#[inline(always)]
-fn pieces<T>(values: &[T]) -> &[[T; MAX_LANES]] {
-    values.as_chunks().0
-}
+type Pieces<'a, T> = &'a [[T; MAX_LANES]];
 
 #[inline(always)]
-fn pieces_mut<T>(values: &mut [T]) -> &mut [[T; MAX_LANES]] {
-    values.as_chunks_mut().0
+fn pieces<'a, T>([a, b, c, d]: [&'a [T]; 4], range: &Range<usize>) -> [Pieces<'a, T>; 4] {
+    let cut = |values: &'a [T]| &values[range.start..].as_chunks().0[..range.len() / MAX_LANES];
+    [cut(a), cut(b), cut(c), cut(d)]
 }
 
-/// The first position of `wanted`, or 0.
+/// Twice the change in the objective if each of some variables fell against one with this rise and diagonal entry.
 #[inline(always)]
-fn position<T: Real, S: Simd>(simd: S, values: &[T], wanted: T) -> usize {
-    let (lanes, wanted) = (lanes_of::<T, S>(simd), splat(simd, wanted));
-    for (number, piece) in pieces(values).iter().enumerate() {
-        let mut found = load(simd, piece).simd_eq(wanted);
-        for at in (lanes..MAX_LANES).step_by(lanes) {
-            found |= load(simd, &piece[at..]).simd_eq(wanted);
-        }
-        if found.any_true() {
-            let mut bits = 0;
-            for at in (0..MAX_LANES).step_by(lanes) {
-                bits |= load(simd, &piece[at..]).simd_eq(wanted).to_bitmask() << at;
-            }
-            return number * MAX_LANES + bits.trailing_zeros() as usize;
-        }
+fn objective_change<T: Real, S: Simd>(
+    simd: S,
+    [rise, own, floor]: [T; 3],
+    [row, slopes, down, diagonal]: [Pieces<T>; 4],
+    piece: usize,
+    at: usize,
+) -> Vector<T, S> {
+    // Where the pair does not violate, the change comes out positive, and so is never the lowest.
+    let slope = splat(simd, rise) - (load(simd, &slopes[piece][at..]) + load(simd, &down[piece][at..]));
+    let diagonals = splat(simd, own) + load(simd, &diagonal[piece][at..]);
+    let curvature = load(simd, &row[piece][at..]).mul_add(constant::<T, S>(simd, -2.0), diagonals);
+    slope * slope.abs() / curvature.max(splat(simd, floor))
+}
+
+/// A running minimum over pieces, which remembers in each lane the first piece that gave it.
+struct Lowest<T: Real, S: Simd> {
+    values: Vector<T, S>,
+    pieces: Vector<T, S>,
+    next_piece: Vector<T, S>,
+}
+
+impl<T: Real, S: Simd> Lowest<T, S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let zero = constant::<T, S>(simd, 0.0);
+        Self { values: constant::<T, S>(simd, f64::INFINITY), pieces: zero, next_piece: zero }
     }
-    0
+
+    #[inline(always)]
+    fn add_piece(&mut self, simd: S, values: Vector<T, S>) {
+        self.pieces = values.simd_lt(self.values).select(self.next_piece, self.pieces);
+        self.values = self.values.min(values);
+        self.next_piece += constant::<T, S>(simd, 1.0);
+    }
+
+    /// The minimum, and the first piece that holds it.
+    #[inline(always)]
+    fn finish(self, simd: S) -> (T, usize) {
+        let lowest = self.values.reduce_min();
+        let last = self.next_piece - constant::<T, S>(simd, 1.0);
+        (lowest, self.values.simd_eq(splat(simd, lowest)).select(self.pieces, last).reduce_min().get() as usize)
+    }
+}
+
+/// The first position of `wanted`, or the last position.
+#[inline(always)]
+fn position<T: Real, S: Simd>(simd: S, values: &[T; MAX_LANES], wanted: T) -> usize {
+    let mut bits = 1 << (MAX_LANES - 1);
+    for at in (0..MAX_LANES).step_by(lanes_of::<T, S>(simd)) {
+        bits |= load(simd, &values[at..]).simd_eq(splat(simd, wanted)).to_bitmask() << at;
+    }
+    bits.trailing_zeros() as usize
 }

@@ -1,6 +1,6 @@
 //! The current point and its gradient, always in double precision.
 
-use super::problem::Problem;
+use super::problem::{Problem, scramble};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::Gram;
@@ -77,6 +77,7 @@ pub(super) struct State<'a> {
     /// `b'Kb`, kept up move by move for when the gradient is out of date.
     tracked_squared_norm: f64,
     free: usize,
+    shares_samples: bool,
 }
 
 impl<'a> State<'a> {
@@ -88,7 +89,8 @@ impl<'a> State<'a> {
         });
         let slots: Vec<Slot> = slots.collect();
         let free = slots.iter().filter(|slot| slot.is_free()).count();
-        Self { problem, values, slots, tracked_squared_norm: 0.0, free }
+        let shares_samples = slots.windows(2).any(|pair| pair[0].sample == pair[1].sample);
+        Self { problem, values, slots, tracked_squared_norm: 0.0, free, shares_samples }
     }
 
     pub fn all(&self) -> std::ops::Range<u32> {
@@ -98,6 +100,12 @@ impl<'a> State<'a> {
     #[inline(always)]
     pub fn slot(&self, variable: u32) -> &Slot {
         &self.slots[variable as usize]
+    }
+
+    /// The slots of `count` of the variables, spread without a period; or of all, if there are no more.
+    pub fn sample(&self, variables: &[u32], count: usize) -> impl Iterator<Item = &Slot> {
+        let position = move |k: usize| if variables.len() <= count { k } else { (scramble(k as u32) as usize * variables.len()) >> 32 };
+        (0..count.min(variables.len())).map(move |k| self.slot(variables[position(k)]))
     }
 
     pub fn free_count(&self) -> usize {
@@ -114,12 +122,18 @@ impl<'a> State<'a> {
         self.values[v] = value;
     }
 
-    pub fn extremes(&self, variables: impl IntoIterator<Item = u32>) -> Vec<Extremes> {
-        let mut extremes = vec![Extremes::EMPTY; self.problem.sums.len()];
-        for slot in variables.into_iter().map(|v| self.slot(v)) {
-            extremes[slot.group as usize].include(slot.rise(), slot.fall());
-        }
-        extremes
+    pub fn extremes(&self, variables: impl Iterator<Item = u32> + Clone) -> Vec<Extremes> {
+        let of_group = |group: u32| {
+            let mut extremes = Extremes::EMPTY;
+            for slot in variables.clone().map(|v| self.slot(v)) {
+                // The extremes seldom change, so this branch is predictable where the one on the group is not.
+                if ((slot.rise() < extremes.lowest_rise) | (slot.fall() > extremes.highest_fall)) & (slot.group == group) {
+                    extremes.include(slot.rise(), slot.fall());
+                }
+            }
+            extremes
+        };
+        (0..self.problem.sums.len() as u32).map(of_group).collect()
     }
 
     /// The mean slope of a group's free variables or, without any, the middle of the range that is optimal.
@@ -135,6 +149,15 @@ impl<'a> State<'a> {
         self.all().zip(self.values.iter().copied()).filter(|entry| entry.1 != 0.0).collect()
     }
 
+    /// The samples of these ascending variables, each once.
+    pub fn samples(&self, variables: &[u32]) -> Vec<u32> {
+        let mut samples: Vec<u32> = variables.iter().map(|&v| self.slot(v).sample).collect();
+        if self.shares_samples {
+            samples.dedup();
+        }
+        samples
+    }
+
     /// `K c` at the `targets`, where `c` is zero but for the `sources`. Both lists are ascending.
     pub fn product<T: Real>(
         &self,
@@ -147,8 +170,7 @@ impl<'a> State<'a> {
         let by_sample = sources.chunk_by(|a, b| self.slot(a.0).sample == self.slot(b.0).sample);
         let merged = by_sample.map(|run| (self.slot(run[0].0).sample, run.iter().map(|source| source.1).sum::<f64>()));
         let (samples, weights): (Vec<u32>, Vec<f64>) = merged.filter(|source| source.1 != 0.0).unzip();
-        let mut columns: Vec<u32> = targets.iter().map(|&v| self.slot(v).sample).collect();
-        columns.dedup();
+        let columns = self.samples(targets);
         let mut product = vec![0.0; columns.len()];
         if !samples.is_empty() && !columns.is_empty() {
             gram.accumulate(exec, &samples, &weights, &columns, &mut product)?;

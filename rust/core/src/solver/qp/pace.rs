@@ -1,0 +1,79 @@
+//! How large a block is, how far it is solved, and with what. These choices affect speed alone.
+//!
+//! They depend on the problem and never on threads or timing, so that every run takes the same path.
+
+use super::knob;
+use crate::exec::Exec;
+use crate::kernel::{CHUNK, KernelView};
+
+/// This many active variables are solved as one block, to the end.
+pub(super) const SMALL: usize = 256;
+/// A larger block would leave the cache, and its serial solver would leave the other threads idle.
+const LARGE: usize = 2048;
+
+pub(super) fn block_size<T>(kernel: &KernelView, active: usize, free: usize) -> usize {
+    let largest = (kernel.block_bytes / size_of::<T>()).isqrt();
+    let size = if active <= SMALL {
+        active
+    } else if kernel.is_cached {
+        // Whole rows are slow to read, so mostly free variables stay in one block; otherwise block entries are costly.
+        if active <= largest && 2 * active <= 5 * free { active } else { (2 * free + CHUNK).min(active / 10).max(2 * CHUNK) }
+    } else {
+        // Holding every free variable saves most rounds. Where they are too many, a larger block gains little.
+        let all_free = (3 * free / 2 + 96).max(active / 32);
+        if free as f64 <= knob("FMAX", 1700.0).min(knob("FA", 1000.0) * active as f64).max(knob("FMIN", 1000.0)) { all_free.min(LARGE) } else { (active / knob("QD", 24.0) as usize).clamp(knob("QBIG", 1024.0) as usize, LARGE) }
+    };
+    size.next_multiple_of(CHUNK).min(largest)
+}
+
+/// The gap to which a block is solved, given the whole problem's. `is_whole` says that it holds every active variable.
+pub(super) fn block_tolerance(gap: f64, tolerance: f64, is_whole: bool, size: usize) -> f64 {
+    match is_whole {
+        true if size <= SMALL => (1e-4 * gap).max(0.99 * tolerance),
+        true => (0.1 * gap).max(0.99 * tolerance),
+        false => (0.15 * gap).max(0.5 * tolerance),
+    }
+}
+
+/// What earlier rounds have shown about this problem.
+#[derive(Default)]
+pub(super) struct Pace {
+    /// This problem's share of the whole call.
+    share: f64,
+    widest_gap: f64,
+    reported: f64,
+    /// How many times the active-set method has run out of its allowance, which doubles each time.
+    failures: i32,
+    /// Whether SMO crawled on the last block, and the active-set method finished it.
+    crawling: bool,
+}
+
+impl Pace {
+    pub fn new(share: f64) -> Self {
+        Self { share, ..Self::default() }
+    }
+
+    /// The steps that SMO gets on a block, and then the multiply-adds that the active-set method gets: about equal time.
+    pub fn allowances(&self, size: usize) -> (u64, f64) {
+        let steps = 30.0 * size as f64 * 2f64.powi(self.failures);
+        (if self.crawling { 2 * size as u64 } else { steps as u64 }, 8.0 * steps * size as f64)
+    }
+
+    pub fn record_active_set(&mut self, finished: bool) {
+        self.crawling = finished;
+        self.failures = (self.failures + i32::from(!finished)).min(12);
+    }
+
+    /// Reports progress as the share of the gap's orders of magnitude that are behind.
+    pub fn report_gap(&mut self, exec: Exec, gap: f64, tolerance: f64) {
+        self.widest_gap = self.widest_gap.max(gap);
+        self.report(exec, 0.95 * (self.widest_gap / gap).ln() / (self.widest_gap / tolerance).ln());
+    }
+
+    pub fn report(&mut self, exec: Exec, fraction: f64) {
+        if fraction > self.reported {
+            exec.advance(self.share * (fraction.min(1.0) - self.reported));
+            self.reported = fraction.min(1.0);
+        }
+    }
+}
