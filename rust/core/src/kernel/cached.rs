@@ -123,11 +123,15 @@ impl<'a, T: Real> CachedGram<'a, T> {
             let rows = self.fetch(exec, sources, share.segment)?;
             let stripe =
                 sums.len().div_ceil(sums.len().div_ceil(STRIPE).next_multiple_of(exec.threads())).next_multiple_of(16);
-            exec.sized(16 * rows.len() * sums.len()).for_each((0..).step_by(stripe).zip(sums.chunks_mut(stripe)), |(first, sums)| {
-                let rows: Vec<&[T]> = rows.iter().map(|row| &row.values()[if whole { first } else { 0 }..]).collect();
+            exec.sized(16 * rows.len() * sums.len()).for_each(
+                (0..).step_by(stripe).zip(sums.chunks_mut(stripe)),
+                |(first, sums)| {
+                    let rows: Vec<&[T]> =
+                        rows.iter().map(|row| &row.values()[if whole { first } else { 0 }..]).collect();
                     add_rows(sums, &rows, weights, (!whole).then(|| &share.positions[first..]));
-Ok(())
-            })?;
+                    Ok(())
+                },
+            )?;
         }
         for (at, (&output, &position)) in share.outputs.iter().zip(&share.positions).enumerate() {
             out[output as usize] += sums[if whole { position as usize } else { at }];

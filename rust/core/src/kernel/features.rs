@@ -39,8 +39,12 @@ impl<'a, T: Real> FeatureGram<'a, T> {
 
     fn with_rows<R>(&self, exec: Exec, samples: &[u32], work: impl FnOnce(&Rows<T>, &[u32]) -> Result<R>) -> Result<R> {
         match &self.packed {
-            Some((rows, positions)) => work(rows, &samples.iter().map(|&sample| positions[sample as usize]).collect::<Vec<_>>()),
-            None => work(&Rows::new(exec, &self.encoding, self.x, samples)?, &(0..samples.len() as u32).collect::<Vec<_>>()),
+            Some((rows, positions)) => {
+                work(rows, &samples.iter().map(|&sample| positions[sample as usize]).collect::<Vec<_>>())
+            }
+            None => {
+                work(&Rows::new(exec, &self.encoding, self.x, samples)?, &(0..samples.len() as u32).collect::<Vec<_>>())
+            }
         }
     }
 
@@ -71,13 +75,29 @@ impl<'a, T: Real> FeatureGram<'a, T> {
     }
 
     /// With few targets, transposing them is cheaper than transposing the sources.
-    fn accumulate_few(&self, exec: Exec, sources: &[u32], weights: &[f64], targets: &[u32], out: &mut [f64]) -> Result<()> {
+    fn accumulate_few(
+        &self,
+        exec: Exec,
+        sources: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+        out: &mut [f64],
+    ) -> Result<()> {
         let mut partial = vec![[0.0; CHUNK]; sources.len().div_ceil(BLOCK)];
-        self.sweep(exec, targets, sources, partial.iter_mut().zip(weights.chunks(BLOCK)), |sweep, panels, (sums, weights)| {
-            sweep.run(panels, &mut |_, first, tile| {
-                tile.values().iter().zip(&weights[first..]).for_each(|(values, &weight)| add_scaled(sums, weight, values));
-            });
-        })?;
+        self.sweep(
+            exec,
+            targets,
+            sources,
+            partial.iter_mut().zip(weights.chunks(BLOCK)),
+            |sweep, panels, (sums, weights)| {
+                sweep.run(panels, &mut |_, first, tile| {
+                    tile.values()
+                        .iter()
+                        .zip(&weights[first..])
+                        .for_each(|(values, &weight)| add_scaled(sums, weight, values));
+                });
+            },
+        )?;
         partial.iter().for_each(|sums| add_scaled(out, 1.0, sums));
         Ok(())
     }

@@ -35,6 +35,8 @@ pub(crate) struct KernelView<'a> {
     pub cost: usize,
     /// Whether rows are kept, so that moving a variable again costs little.
     pub is_cached: bool,
+    /// Whether far-apart samples hardly interact, so that most tiles are skipped.
+    pub is_local: bool,
     /// The memory that the kernel block of a working set may take.
     pub block_bytes: usize,
 }

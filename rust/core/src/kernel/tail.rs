@@ -77,7 +77,8 @@ impl<T: Real> InvertedIndex<T> {
             for &(start, end, column, value) in &hits[..count] {
                 for posting in &self.postings[start as usize..end as usize] {
                     let matches = posting.column == column;
-                    out[posting.position as usize] += term(value, std::hint::select_unpredictable(matches, posting.value, T::default()));
+                    out[posting.position as usize] +=
+                        term(value, std::hint::select_unpredictable(matches, posting.value, T::default()));
                 }
             }
         }

@@ -228,6 +228,7 @@ impl<'a> TrainingKernel<'a> {
             exact_once: &*self.exact,
             cost: self.cost,
             is_cached: self.cache.is_some(),
+            is_local: self.quick.as_ref().is_some_and(|quick| quick.encoding().is_local()),
             block_bytes: self.budget.block,
         })
     }

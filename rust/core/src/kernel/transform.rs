@@ -107,7 +107,14 @@ impl<'a, T: Real> Tile<'a, T> {
 
     /// The kernel values for the group of lanes that starts at `first`.
     #[inline(always)]
-    fn group<S: Simd>(&self, simd: S, curve: impl Apply, offset: T, measures: &[T; CHUNK], first: usize) -> Group<T, S> {
+    fn group<S: Simd>(
+        &self,
+        simd: S,
+        curve: impl Apply,
+        offset: T,
+        measures: &[T; CHUNK],
+        first: usize,
+    ) -> Group<T, S> {
         let lanes = lanes_of::<T, S>(simd);
         let mut arguments = [splat(simd, offset); TOGETHER];
         for v in 0..TOGETHER {
@@ -134,7 +141,14 @@ impl<'a, T: Real> Tile<'a, T> {
     }
 
     #[inline(always)]
-    fn sum<S: Simd, const MASS: bool>(&self, simd: S, curve: impl Apply, weights: &[T; CHUNK], sums: &mut [f64], masses: &mut [f64]) {
+    fn sum<S: Simd, const MASS: bool>(
+        &self,
+        simd: S,
+        curve: impl Apply,
+        weights: &[T; CHUNK],
+        sums: &mut [f64],
+        masses: &mut [f64],
+    ) {
         let (lanes, zero) = (lanes_of::<T, S>(simd), constant::<T, S>(simd, 0.0));
         let mut totals = [[zero; 2]; STRIP];
         for ((&offset, row), total) in self.row_offsets.iter().zip(&*self.measures).zip(&mut totals) {

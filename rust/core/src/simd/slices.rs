@@ -49,7 +49,12 @@ pub(crate) fn add_rows<T: Real>(out: &mut [f64], rows: &[&[T]], weights: &[f64],
 }
 
 #[inline(always)]
-fn add_together<T: Real, const N: usize>(out: &mut [f64], mut rows: [&[T]; N], weights: [f64; N], columns: Option<&[u32]>) {
+fn add_together<T: Real, const N: usize>(
+    out: &mut [f64],
+    mut rows: [&[T]; N],
+    weights: [f64; N],
+    columns: Option<&[u32]>,
+) {
     let length = if columns.is_some() { rows[0].len() } else { out.len() };
     for row in &mut rows {
         *row = &row[..length];

@@ -95,7 +95,8 @@ impl<T: Real> Block<T> {
     /// The gradient at `values`.
     pub fn current_gradient(&self) -> Vec<f64> {
         let mut gradient = self.gradient.clone();
-        let (rows, moves): (Vec<_>, Vec<_>) = self.moved().map(|at| (self.row(at), self.values[at] - self.start[at])).unzip();
+        let (rows, moves): (Vec<_>, Vec<_>) =
+            self.moved().map(|at| (self.row(at), self.values[at] - self.start[at])).unzip();
         add_rows(&mut gradient, &rows, &moves, None);
         gradient
     }

@@ -1,11 +1,12 @@
 //! The outer loop: choose a working set, solve its block, and pass the moves on to the active variables' gradient.
 
 use super::block::Block;
-use super::pace::{self, SMALL};
+use super::pace::{self, Pace, SMALL};
 use super::shrinking::Roster;
 use super::state::{Extremes, State, gap};
 use super::{Solver, Stop, active_set, smo, working_set};
 use crate::error::Result;
+use crate::exec::Exec;
 use crate::kernel::Gram;
 use crate::simd::Real;
 use crate::solver::Status;
@@ -20,8 +21,15 @@ const KEPT_SHARE: f64 = 0.6;
 /// What one round leaves for the next.
 #[derive(Default)]
 struct Round {
+    number: usize,
+    moves: Vec<(u32, f64)>,
     /// The variables that moved and are free: newcomers first, so that they take turns, then by size of move.
     free: Vec<u32>,
+    /// Active variables whose gradient still lacks `moves`. The next round updates them while it solves its block,
+    /// which would otherwise leave all threads but one idle.
+    lagging: Vec<u32>,
+    /// The other active variables, if some are lagging.
+    current: Vec<u32>,
     improved: bool,
     /// Its cost, in kernel values.
     work: usize,
@@ -38,33 +46,41 @@ impl Solver<'_> {
         let (mut idle_rounds, mut work) = (0, 0);
         let stop = loop {
             exec.check()?;
-            let extremes = self.state.extremes(roster.active().iter().copied());
+            let candidates = if last.lagging.is_empty() { roster.active() } else { &last.current };
+            let extremes = self.state.extremes(candidates.iter().copied());
             let (gap, tolerance) = (gap(&extremes), self.precision.aim(goal));
-            if let Some(stop) = self.precision.verdict(&self.state, gap) {
-                break stop;
-            }
             let reached = gap <= tolerance.max(self.precision.floor(&self.state, tolerance));
-            if !roster.is_complete() && (reached || roster.wakes_within(&self.state, work / WAKING_PATIENCE)) {
-                roster.wake(exec, gram, &mut self.state)?;
-                gram.focus(&|| self.state.samples(roster.active()));
-                work = 0;
+            let wakes = !roster.is_complete() && (reached || roster.wakes_within(&self.state, work / WAKING_PATIENCE));
+            let shrinks = self.settings.shrinking
+                && roster.active().len() > SMALL
+                && Roster::is_worth_shrinking(&self.state, candidates, &extremes);
+            let stop = self.precision.verdict(&self.state, gap).or(match () {
+                () if wakes => None,
+                () if gap <= tolerance => Some(Stop::Reached),
+                () if reached || idle_rounds >= MAX_IDLE_ROUNDS => Some(Stop::Limit(Status::PrecisionLimit)),
+                () if self.iterations >= self.settings.max_iterations => Some(Stop::Limit(Status::IterationLimit)),
+                () if self.iterations > 0 && exec.out_of_time() => Some(Stop::Limit(Status::TimeLimit)),
+                () => None,
+            });
+            if !last.lagging.is_empty() && (wakes || shrinks || stop.is_some()) {
+                self.state.propagate(exec, gram, &last.moves, &std::mem::take(&mut last.lagging))?;
                 continue;
             }
-            if gap <= tolerance {
-                break Stop::Reached;
-            } else if reached || idle_rounds >= MAX_IDLE_ROUNDS {
-                break Stop::Limit(Status::PrecisionLimit);
-            } else if self.iterations >= self.settings.max_iterations {
-                break Stop::Limit(Status::IterationLimit);
-            } else if self.iterations > 0 && exec.out_of_time() {
-                return Ok(Stop::Limit(Status::TimeLimit));
+            match stop {
+                Some(stop @ Stop::Limit(Status::TimeLimit)) => return Ok(stop),
+                Some(stop) => break stop,
+                None if wakes => {
+                    gram.focus(&|| self.state.samples(&self.state.all().collect::<Vec<_>>()));
+                    roster.wake(exec, gram, &mut self.state)?;
+                    work = 0;
+                    continue;
+                }
+                None if shrinks => roster.shrink(&self.state, &extremes),
+                None => {}
             }
+            gram.focus(&|| self.state.samples(roster.active()));
             self.pace.report_gap(exec, gap, tolerance);
-            if self.settings.shrinking && roster.active().len() > SMALL {
-                roster.shrink(&self.state, &extremes);
-                gram.focus(&|| self.state.samples(roster.active()));
-            }
-            last = self.round(gram, &mut block, roster.active(), &extremes, &last.free, tolerance)?;
+            last = self.round(gram, &mut block, roster.active(), &extremes, &last, tolerance)?;
             idle_rounds = if last.improved { 0 } else { idle_rounds + 1 };
             work += last.work;
         };
@@ -72,43 +88,77 @@ impl Solver<'_> {
         Ok(stop)
     }
 
-    fn round<T: Real>(&mut self, gram: &dyn Gram<T>, block: &mut Block<T>, active: &[u32], extremes: &[Extremes], free: &[u32], tolerance: f64) -> Result<Round> {
-        let size = pace::block_size::<T>(self.kernel, active.len(), self.state.free_count());
-        let kept = &free[..free.len().min((KEPT_SHARE * size as f64) as usize)];
-        let previous = block.members().to_vec();
-        block.load(self.exec, gram, &self.state, working_set::select(&self.state, active, extremes, kept, size))?;
-        let is_whole = block.members().len() == active.len();
-        let steps = self.solve_block(block, extremes, pace::block_tolerance(gap(extremes), tolerance, is_whole, size))?;
+    fn round<T: Real>(
+        &mut self,
+        gram: &dyn Gram<T>,
+        block: &mut Block<T>,
+        active: &[u32],
+        extremes: &[Extremes],
+        last: &Round,
+        tolerance: f64,
+    ) -> Result<Round> {
+        let (exec, state, pace) = (self.exec, &mut self.state, &mut self.pace);
+        let size = pace::block_size::<T>(self.kernel, active.len(), state.free_count());
+        let candidates = if last.lagging.is_empty() { active } else { &last.current };
+        let is_whole = size >= active.len() && last.lagging.is_empty();
+        let (previous, steps_left) = (block.members().to_vec(), self.settings.max_iterations - self.iterations);
+        let solve = || {
+            let kept = &last.free[..last.free.len().min((KEPT_SHARE * size as f64) as usize)];
+            block.load(exec, gram, state, working_set::select(state, candidates, extremes, kept, size))?;
+            solve_block(
+                exec,
+                block,
+                extremes,
+                pace::block_tolerance(gap(extremes), tolerance, is_whole, size),
+                steps_left,
+                pace,
+            )
+        };
+        let catch_up = || state.product(exec, gram, &last.moves, &last.lagging);
+        let (steps, changes) = exec.sized(last.lagging.len() << 16).join(solve, catch_up);
+        let steps = steps?;
+        state.add_to_gradient(&last.lagging, changes?);
+        self.iterations += steps;
 
-        let (moves, diagonal) = block.commit(&mut self.state);
-        let (slope, product) = (slope_along(&self.state, &moves, extremes), self.state.inner_product(&moves));
+        let (moves, diagonal) = block.commit(state);
+        let (slope, product) = (slope_along(state, &moves, extremes), state.inner_product(&moves));
+        let (current, lagging) = pace::split(self.kernel, active, block.members(), last.number);
         if is_whole {
-            block.commit_gradient(&mut self.state);
+            block.commit_gradient(state);
         } else {
-            self.state.propagate(self.exec, gram, &moves, active)?;
+            state.propagate(exec, gram, &moves, if lagging.is_empty() { active } else { &current })?;
         }
-        self.state.track_squared_norm(product + self.state.inner_product(&moves));
+        state.track_squared_norm(product + state.inner_product(&moves));
         self.precision.record(&moves, &diagonal);
         Ok(Round {
-            free: order_to_keep(&self.state, &moves, &previous),
-            improved: slope + slope_along(&self.state, &moves, extremes) < 0.0,
+            number: last.number + 1,
+            free: order_to_keep(state, &moves, &previous),
+            improved: slope + slope_along(state, &moves, extremes) < 0.0,
             work: moves.len() * active.len() + block.len() * (block.len() + steps as usize * 40 / self.kernel.cost),
+            moves,
+            lagging,
+            current,
         })
     }
+}
 
-    /// Runs SMO and, if that crawls, the active-set method. Returns the number of steps.
-    fn solve_block<T: Real>(&mut self, block: &mut Block<T>, extremes: &[Extremes], tolerance: f64) -> Result<u64> {
-        let left = self.settings.max_iterations - self.iterations;
-        let (smo_steps, active_set_work) = self.pace.allowances(block.len());
-        let mut run = smo::solve(self.exec, block, extremes, tolerance, left.min(smo_steps))?;
-        if !run.reached && run.steps < left {
-            let finish = active_set::solve(self.exec, block, tolerance, left - run.steps, active_set_work)?;
-            self.pace.record_active_set(finish.reached);
-            run.steps += finish.steps;
-        }
-        self.iterations += run.steps;
-        Ok(run.steps)
+/// Runs SMO and, if that crawls, the active-set method. Returns the number of steps.
+fn solve_block<T: Real>(
+    exec: Exec,
+    block: &mut Block<T>,
+    extremes: &[Extremes],
+    tolerance: f64,
+    max_steps: u64,
+    pace: &mut Pace,
+) -> Result<u64> {
+    let (smo_steps, active_set_work) = pace.allowances(block.len());
+    let run = smo::solve(exec, block, extremes, tolerance, max_steps.min(smo_steps))?;
+    if run.reached || run.steps == max_steps {
+        return Ok(run.steps);
     }
+    let finish = active_set::solve(exec, block, tolerance, max_steps - run.steps, active_set_work)?;
+    pace.record_active_set(finish.reached);
+    Ok(run.steps + finish.steps)
 }
 
 /// The objective's slope along `moves`, which have been made. Its mean over their two ends is the objective's change.

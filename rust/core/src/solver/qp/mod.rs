@@ -34,10 +34,6 @@ use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::KernelView;
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// What the user controls.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -117,17 +113,28 @@ impl<'a> Solver<'a> {
     ) -> Result<Self> {
         // A seed is worse than zero until it is corrected, which a tight limit on steps or time could prevent.
         let unhurried = settings.max_iterations >= 4 * problem.variables.len() as u64 && !exec.has_time_limit();
-        let seed = if guess.is_none() && settings.shrinking && unhurried { seed::from_subsamples(exec, kernel, problem)? } else { None };
+        let seed = if guess.is_none() && settings.shrinking && unhurried {
+            seed::from_subsamples(exec, kernel, problem)?
+        } else {
+            None
+        };
         Self::start(exec, kernel, problem, seed.map_or(Start::Guess(guess), Start::Seed), settings)
     }
 
-    fn start(exec: Exec<'a>, kernel: &'a KernelView<'a>, problem: &'a Problem, start: Start, settings: Settings) -> Result<Self> {
+    fn start(
+        exec: Exec<'a>,
+        kernel: &'a KernelView<'a>,
+        problem: &'a Problem,
+        start: Start,
+        settings: Settings,
+    ) -> Result<Self> {
         let (values, band) = match start {
             Start::Guess(guess) => (problem.feasible_point(guess), None),
             Start::Seed(seed) => (seed.values, Some((seed.doubtful, seed.tolerance))),
         };
         let (state, precision) = (State::new(problem, values), precision::Ledger::new(kernel, problem));
-        let mut solver = Self { exec, kernel, settings, state, precision, pace: pace::Pace::new(settings.share), iterations: 0 };
+        let mut solver =
+            Self { exec, kernel, settings, state, precision, pace: pace::Pace::new(settings.share), iterations: 0 };
         match band.zip(kernel.quick) {
             Some(((doubtful, tolerance), quick)) => {
                 solver.compute_first_gradient(&doubtful)?;

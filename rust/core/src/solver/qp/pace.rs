@@ -2,9 +2,8 @@
 //!
 //! They depend on the problem and never on threads or timing, so that every run takes the same path.
 
-use super::knob;
 use crate::exec::Exec;
-use crate::kernel::{CHUNK, KernelView};
+use crate::kernel::{BLOCK, CHUNK, KernelView};
 
 /// This many active variables are solved as one block, to the end.
 pub(super) const SMALL: usize = 256;
@@ -17,11 +16,18 @@ pub(super) fn block_size<T>(kernel: &KernelView, active: usize, free: usize) -> 
         active
     } else if kernel.is_cached {
         // Whole rows are slow to read, so mostly free variables stay in one block; otherwise block entries are costly.
-        if active <= largest && 2 * active <= 5 * free { active } else { (2 * free + CHUNK).min(active / 10).max(2 * CHUNK) }
+        if active <= largest && 2 * active <= 5 * free {
+            active
+        } else {
+            (2 * free + CHUNK).min(active / 10).max(2 * CHUNK)
+        }
     } else {
         // Holding every free variable saves most rounds. Where they are too many, a larger block gains little.
-        let all_free = (3 * free / 2 + 96).max(active / 32);
-        if free as f64 <= knob("FMAX", 1700.0).min(knob("FA", 1000.0) * active as f64).max(knob("FMIN", 1000.0)) { all_free.min(LARGE) } else { (active / knob("QD", 24.0) as usize).clamp(knob("QBIG", 1024.0) as usize, LARGE) }
+        if 6 * free <= 5 * LARGE {
+            (3 * free / 2 + 96).max(active / 32).min(LARGE)
+        } else {
+            (active / 24).clamp(LARGE / 2, LARGE)
+        }
     };
     size.next_multiple_of(CHUNK).min(largest)
 }
@@ -33,6 +39,30 @@ pub(super) fn block_tolerance(gap: f64, tolerance: f64, is_whole: bool, size: us
         true => (0.1 * gap).max(0.99 * tolerance),
         false => (0.15 * gap).max(0.5 * tolerance),
     }
+}
+
+/// Divides the active variables into those that get a round's moves at once, and those that get them a round late.
+///
+/// The late ones are stripes that rotate from round to round, less the block's `members`. Both lists are empty where
+/// there is too little work to overlap, or where a second pass over the moves costs more than it hides.
+pub(super) fn split(kernel: &KernelView, active: &[u32], members: &[u32], round: usize) -> (Vec<u32>, Vec<u32>) {
+    const PERIOD: usize = 4;
+    if kernel.is_cached || kernel.is_local || active.len() < PERIOD * members.len().max(LARGE / 2) {
+        return Default::default();
+    }
+    let (mut current, mut lagging) = (Vec::with_capacity(active.len()), Vec::with_capacity(active.len() / 2));
+    let mut members = members.iter().peekable();
+    for (number, stripe) in (round..).zip(active.chunks(BLOCK)) {
+        if number % PERIOD != 0 {
+            current.extend_from_slice(stripe);
+            continue;
+        }
+        for &v in stripe {
+            while members.next_if(|&&member| member < v).is_some() {}
+            if members.peek() == Some(&&v) { current.push(v) } else { lagging.push(v) }
+        }
+    }
+    (current, lagging)
 }
 
 /// What earlier rounds have shown about this problem.

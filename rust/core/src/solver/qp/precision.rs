@@ -170,7 +170,9 @@ impl Solver<'_> {
             match stop {
                 Stop::Reached => {}
                 Stop::Limit(Status::PrecisionLimit) | Stop::Unbounded => break,
-                Stop::Limit(Status::IterationLimit) if self.certify(tolerance, false)? == Certificate::Holds => return Ok(Some(Stop::Reached)),
+                Stop::Limit(Status::IterationLimit) if self.certify(tolerance, false)? == Certificate::Holds => {
+                    return Ok(Some(Stop::Reached));
+                }
                 Stop::Limit(_) => return Ok(Some(stop)),
             }
             let previous = std::mem::replace(&mut true_gap, self.computed_gap());

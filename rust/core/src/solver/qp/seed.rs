@@ -36,12 +36,15 @@ struct Subsample {
 /// Solves ever larger subsamples, each seeded by the one before. `None` where a start from zero is as good.
 pub(super) fn from_subsamples(exec: Exec, kernel: &KernelView, problem: &Problem) -> Result<Option<Seed>> {
     // With cached rows, moving a variable twice costs little.
-    let Some(quick) = kernel.quick.filter(|_| !kernel.is_cached && !problem.has_infinite_bounds()) else { return Ok(None) };
+    let Some(quick) = kernel.quick.filter(|_| !kernel.is_cached && !problem.has_infinite_bounds()) else {
+        return Ok(None);
+    };
     let levels: Vec<Subsample> = std::iter::successors(thin(problem), |level| thin(&level.problem)).collect();
     let mut seed = None;
     for (depth, level) in levels.iter().enumerate().rev() {
         let settings = Settings { max_iterations: 50 * level.origins.len() as u64, shrinking: true, share: 0.0 };
-        let mut solver = Solver::start(exec, kernel, &level.problem, seed.take().map_or(Start::Guess(None), Start::Seed), settings)?;
+        let mut solver =
+            Solver::start(exec, kernel, &level.problem, seed.take().map_or(Start::Guess(None), Start::Seed), settings)?;
         let Some(tolerance) = solver.solve_roughly(quick)? else { return Ok(None) };
         let (support, free) = (solver.state.support(), solver.state.free_count() as f64);
         let ratio = support.len() as f64 / free;
@@ -51,7 +54,8 @@ pub(super) fn from_subsamples(exec: Exec, kernel: &KernelView, problem: &Problem
         if ratio >= USEFUL_RATIO {
             let larger = depth.checked_sub(1).map_or(problem, |depth| &levels[depth].problem);
             let mut estimate = State::new(larger, vec![0.0; larger.variables.len()]);
-            let sources: Vec<(u32, f64)> = support.iter().map(|&(v, value)| (level.origins[v as usize], value)).collect();
+            let sources: Vec<(u32, f64)> =
+                support.iter().map(|&(v, value)| (level.origins[v as usize], value)).collect();
             estimate.propagate(exec, quick, &sources, &estimate.all().collect::<Vec<_>>())?;
             let (values, distances) = place(larger, &estimate);
             let in_doubt = THINNING * (0.4 * support.len() as f64 + 1.2 * free);
@@ -83,7 +87,11 @@ fn thin(problem: &Problem) -> Option<Subsample> {
     for (rank, run) in (0..).zip(problem.variables.chunk_by(|a, b| a.sample == b.sample)) {
         if f64::from(scramble(rank)) * THINNING < f64::from(u32::MAX) {
             origins.extend(first..first + run.len() as u32);
-            variables.extend(run.iter().map(|variable| Variable { low: widening * variable.low, high: widening * variable.high, ..*variable }));
+            variables.extend(run.iter().map(|variable| Variable {
+                low: widening * variable.low,
+                high: widening * variable.high,
+                ..*variable
+            }));
         }
         first += run.len() as u32;
     }
@@ -92,7 +100,10 @@ fn thin(problem: &Problem) -> Option<Subsample> {
         let (low, high) = members.fold((0.0, 0.0), |(low, high), variable| (low + variable.low, high + variable.high));
         low < sum && sum < high
     });
-    attainable.then(|| Subsample { problem: Problem { variables, sums: problem.sums.clone(), epsilon: problem.epsilon }, origins })
+    attainable.then(|| Subsample {
+        problem: Problem { variables, sums: problem.sums.clone(), epsilon: problem.epsilon },
+        origins,
+    })
 }
 
 /// The feasible point that is best if the gradient stays as estimated, and how far each slope is from changing it.

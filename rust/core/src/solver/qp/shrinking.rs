@@ -44,23 +44,23 @@ impl Roster {
         self.cohorts.is_empty()
     }
 
-    /// Parks the variables that are in no violating pair.
+    /// Whether enough of these variables seem settled.
+    pub fn is_worth_shrinking(state: &State, variables: &[u32], extremes: &[Extremes]) -> bool {
+        state.sample(variables, SAMPLE).filter(|slot| is_settled(slot, extremes)).count() >= MIN_SETTLED
+    }
+
+    /// Parks the settled variables.
     pub fn shrink(&mut self, state: &State, extremes: &[Extremes]) {
-        let is_settled = |slot: &Slot| {
-            let group = &extremes[slot.group as usize];
-            (slot.rise() > group.highest_fall) & (slot.fall() < group.lowest_rise) & !slot.is_free()
-        };
-        if state.sample(&self.active, SAMPLE).filter(|slot| is_settled(slot)).count() < MIN_SETTLED {
-            return;
-        }
-        let (parked, active): (Vec<u32>, Vec<u32>) = self.active.iter().partition(|&&v| is_settled(state.slot(v)));
+        let (parked, active): (Vec<u32>, Vec<u32>) =
+            self.active.iter().partition(|&&v| is_settled(state.slot(v), extremes));
         self.cohorts.push(Cohort { parked, snapshot: active.iter().map(|&v| (v, state.values[v as usize])).collect() });
         self.active = active;
     }
 
     /// Whether [`Self::wake`] would need fewer than `limit` kernel values.
     pub fn wakes_within(&self, state: &State, limit: usize) -> bool {
-        let moved = |cohort: &Cohort| cohort.snapshot.iter().filter(|(v, value)| state.values[*v as usize] != *value).count();
+        let moved =
+            |cohort: &Cohort| cohort.snapshot.iter().filter(|(v, value)| state.values[*v as usize] != *value).count();
         (state.values.len() - self.active.len()) * state.free_count().max(64) < limit
             && self.cohorts.iter().map(|cohort| cohort.parked.len() * moved(cohort)).sum::<usize>() < limit
     }
@@ -77,4 +77,10 @@ impl Roster {
         self.active = state.all().collect();
         Ok(())
     }
+}
+
+/// Whether a variable is at a bound and in no violating pair.
+fn is_settled(slot: &Slot, extremes: &[Extremes]) -> bool {
+    let group = &extremes[slot.group as usize];
+    (slot.rise() > group.highest_fall) & (slot.fall() < group.lowest_rise) & !slot.is_free()
 }

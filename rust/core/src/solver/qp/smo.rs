@@ -133,7 +133,8 @@ impl<T: Real> Smo<'_, T> {
             let gap = highest.reduce_max() - lowest_rise;
             if gap > lead.gap {
                 let rises = std::array::from_fn(|at| slopes[piece][at] + up[piece][at]);
-                lead = Lead { group, rising: range.start + piece * MAX_LANES + position(simd, &rises, lowest_rise), gap };
+                lead =
+                    Lead { group, rising: range.start + piece * MAX_LANES + position(simd, &rises, lowest_rise), gap };
             }
         }
         lead

@@ -104,7 +104,9 @@ impl<'a> State<'a> {
 
     /// The slots of `count` of the variables, spread without a period; or of all, if there are no more.
     pub fn sample(&self, variables: &[u32], count: usize) -> impl Iterator<Item = &Slot> {
-        let position = move |k: usize| if variables.len() <= count { k } else { (scramble(k as u32) as usize * variables.len()) >> 32 };
+        let position = move |k: usize| {
+            if variables.len() <= count { k } else { (scramble(k as u32) as usize * variables.len()) >> 32 }
+        };
         (0..count.min(variables.len())).map(move |k| self.slot(variables[position(k)]))
     }
 
@@ -127,7 +129,9 @@ impl<'a> State<'a> {
             let mut extremes = Extremes::EMPTY;
             for slot in variables.clone().map(|v| self.slot(v)) {
                 // The extremes seldom change, so this branch is predictable where the one on the group is not.
-                if ((slot.rise() < extremes.lowest_rise) | (slot.fall() > extremes.highest_fall)) & (slot.group == group) {
+                if ((slot.rise() < extremes.lowest_rise) | (slot.fall() > extremes.highest_fall))
+                    & (slot.group == group)
+                {
                     extremes.include(slot.rise(), slot.fall());
                 }
             }
@@ -190,10 +194,11 @@ impl<'a> State<'a> {
         moves: &[(u32, f64)],
         targets: &[u32],
     ) -> Result<()> {
-        for (&v, change) in targets.iter().zip(self.product(exec, gram, moves, targets)?) {
-            self.slots[v as usize].gradient += change;
-        }
-        Ok(())
+        self.product(exec, gram, moves, targets).map(|changes| self.add_to_gradient(targets, changes))
+    }
+
+    pub fn add_to_gradient(&mut self, targets: &[u32], changes: Vec<f64>) {
+        targets.iter().zip(changes).for_each(|(&v, change)| self.slots[v as usize].gradient += change);
     }
 
     /// `c'Kb`, where `c` is zero but for these entries.

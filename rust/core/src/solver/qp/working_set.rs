@@ -14,7 +14,10 @@ pub(super) fn select(state: &State, active: &[u32], extremes: &[Extremes], kept:
     let mut taken = BitSet(vec![0; state.values.len().div_ceil(64)]);
     kept.iter().for_each(|&v| taken.insert(v));
     let open: Vec<_> = (0..).zip(extremes).filter(|(_, extremes)| extremes.gap() > 0.0).collect();
-    let mut lists: Vec<Vec<u64>> = open.iter().flat_map(|&(group, extremes)| violators(state, active, group, extremes, size / open.len())).collect();
+    let mut lists: Vec<Vec<u64>> = open
+        .iter()
+        .flat_map(|&(group, extremes)| violators(state, active, group, extremes, size / open.len()))
+        .collect();
     // Short lists go first, and leave what they cannot use to the longer ones.
     lists.sort_by_key(Vec::len);
     let mut room = size - kept.len();
