@@ -74,7 +74,7 @@ pub(crate) struct Solved {
 }
 
 /// The most that the tolerance is tightened before the solution's scale is looked at again, and in all.
-const TIGHTENING: (f64, f64) = (1e-2, 1e-10);
+const TIGHTENING: (f64, f64) = (1e-2, 1e-8);
 
 /// Solves one problem. `pair` says which part of a warm start's model it is, and `share` how much of the whole fit.
 pub(crate) fn solve(

@@ -57,7 +57,9 @@ impl Solver<'_> {
             let stop = self.precision.verdict(&self.state, gap).or(match () {
                 () if wakes => None,
                 () if gap <= tolerance => Some(Stop::Reached),
-                () if reached || idle_rounds >= MAX_IDLE_ROUNDS => Some(Stop::Limit(Status::PrecisionLimit)),
+                () if reached || idle_rounds >= MAX_IDLE_ROUNDS || self.is_stuck::<T>(gap) => {
+                    Some(Stop::Limit(Status::PrecisionLimit))
+                }
                 () if self.iterations >= self.settings.max_iterations => Some(Stop::Limit(Status::IterationLimit)),
                 () if self.iterations > 0 && exec.out_of_time() => Some(Stop::Limit(Status::TimeLimit)),
                 () => None,
@@ -86,6 +88,11 @@ impl Solver<'_> {
         };
         roster.wake(exec, gram, &mut self.state)?;
         Ok(stop)
+    }
+
+    /// Whether both block solvers keep failing, at a gap where rounding is the likely cause.
+    fn is_stuck<T: Real>(&self, gap: f64) -> bool {
+        self.pace.keeps_failing() && gap < 1e3 * self.precision.resolution(&self.state) * (T::ROUNDING / f64::ROUNDING)
     }
 
     fn round<T: Real>(
@@ -133,7 +140,10 @@ impl Solver<'_> {
         Ok(Round {
             number: last.number + 1,
             free: order_to_keep(state, &moves, &previous),
-            improved: slope + slope_along(state, &moves, extremes) < 0.0,
+            improved: self.precision.is_progress(
+                slope.midpoint(slope_along(state, &moves, extremes)),
+                moves.iter().map(|entry| entry.1.abs()).sum(),
+            ),
             work: moves.len() * active.len() + block.len() * (block.len() + steps as usize * 40 / self.kernel.cost),
             moves,
             lagging,

@@ -94,6 +94,14 @@ impl Pace {
         self.failures = (self.failures + i32::from(!finished)).min(12);
     }
 
+    pub fn keeps_failing(&self) -> bool {
+        self.failures >= 3 && !self.crawling
+    }
+
+    pub fn forget_failures(&mut self) {
+        self.failures = 0;
+    }
+
     /// Reports progress as the share of the gap's orders of magnitude that are behind.
     pub fn report_gap(&mut self, exec: Exec, gap: f64, tolerance: f64) {
         self.widest_gap = self.widest_gap.max(gap);

@@ -29,11 +29,14 @@ pub(super) struct Ledger {
     /// The size of the gradient at the start.
     scale: f64,
     has_infinite_bounds: bool,
-    /// `|K(x, x)|` of each variable that has moved.
+    /// `|K(x, x)|` of each variable that has moved in a block, and zero for the others.
     diagonal: Vec<f64>,
     largest_diagonal: f64,
-    /// Sums over all moves since the gradient was last computed in full: of `|move|`, and of `move² K(x, x)`.
+    /// Sums over all moves, from zero: of `|move|`, of `move²`, and of `move²` since the last refresh.
     distance: f64,
+    squares: f64,
+    recent_squares: f64,
+    /// The sum of `move² K(x, x)` since the gradient was last computed in full.
     energy: f64,
     /// Which variables have had their true gradient computed.
     refreshed: Vec<bool>,
@@ -52,6 +55,8 @@ impl Ledger {
             diagonal: vec![0.0; count],
             largest_diagonal: 0.0,
             distance: 0.0,
+            squares: 0.0,
+            recent_squares: 0.0,
             energy: 0.0,
             refreshed: vec![false; count],
             errors: [0.0; 2],
@@ -63,6 +68,8 @@ impl Ledger {
             self.diagonal[v as usize] = entry;
             self.largest_diagonal = self.largest_diagonal.max(entry);
             self.distance += change.abs();
+            self.squares += change * change;
+            self.recent_squares += change * change;
             self.energy += (change * entry.sqrt()).powi(2);
         }
     }
@@ -77,18 +84,40 @@ impl Ledger {
         f64::ROUNDING * (self.scale + self.energy.sqrt() * self.largest_diagonal.sqrt())
     }
 
+    /// The sum of `b² K(x, x)` over the non-zero variables, and their largest `K(x, x)`.
+    fn energy_at(&self, state: &State) -> (f64, f64) {
+        let support = state.values.iter().zip(&self.diagonal).filter(|term| *term.0 != 0.0);
+        support.fold((0.0, 0.0), |(energy, largest), (value, &entry)| {
+            let entry = if entry > 0.0 { entry } else { self.largest_diagonal };
+            (energy + (value * entry.sqrt()).powi(2), entry.max(largest))
+        })
+    }
+
     /// The likely error of a double-precision gradient that is computed afresh.
     pub fn resolution(&self, state: &State) -> f64 {
-        let terms = || state.values.iter().zip(&self.diagonal);
-        let energy: f64 = terms().map(|(value, entry)| (value * entry.sqrt()).powi(2)).sum();
-        let largest = terms().filter(|term| *term.0 != 0.0).fold(0.0, |largest, term| term.1.max(largest));
+        let (energy, largest) = self.energy_at(state);
         f64::ROUNDING * (self.scale + energy.sqrt() * largest.sqrt())
     }
 
-    /// The gap to aim for: a little below `goal` if that puts the bound on the error to use, and spares a sample.
+    /// An estimate of the error that moves with these summed squares leave in a single-precision gradient. It is
+    /// about thirty times the usual error.
+    fn noise(&self, squares: f64) -> f64 {
+        self.quick_error * squares.sqrt()
+    }
+
+    /// The gap to aim for. In single precision, that is a little below `goal` if the bound on the error then spares a
+    /// sample, and above it if the descent would only be solving for noise.
     pub fn aim(&self, goal: f64) -> f64 {
+        if !self.in_single {
+            return goal;
+        }
         let safe = goal / QUICK_SHARE - 2.2 * self.quick_error * self.distance;
-        if self.in_single && safe > 0.5 * goal { safe.min(goal) } else { goal }
+        if safe > 0.5 * goal { safe.min(goal) } else { goal.max(1e-3 * self.noise(self.recent_squares)) }
+    }
+
+    /// Whether moves of this total size that changed the objective by `change` did more than follow rounding errors.
+    pub fn is_progress(&self, change: f64, distance: f64) -> bool {
+        -change > 0.25 * f64::ROUNDING * self.scale * distance
     }
 
     /// The gap below which rounding hides all progress, if that could be above `tolerance`.
@@ -100,9 +129,7 @@ impl Ledger {
     pub fn verdict(&self, state: &State, gap: f64) -> Option<Stop> {
         let overflowed = gap.is_nan() || !self.energy.is_finite();
         if self.in_single {
-            // The estimate is about thirty times the usual error, so this stops at a quarter of the scale.
-            let noise = self.quick_error * (self.energy / self.largest_diagonal.max(f64::TINY)).sqrt();
-            (overflowed || noise > 8.0 * self.scale).then_some(Stop::Limit(Status::PrecisionLimit))
+            (overflowed || self.noise(self.squares) > 8.0 * self.scale).then_some(Stop::Limit(Status::PrecisionLimit))
         } else if self.has_infinite_bounds {
             let hopeless = |error: f64| error > HOPELESS * self.scale;
             (overflowed || hopeless(self.drift()) && hopeless(self.resolution(state))).then_some(Stop::Unbounded)
@@ -123,7 +150,7 @@ impl Solver<'_> {
         let sizes = self.state.slots.iter().zip(&self.state.problem.variables);
         self.precision.scale =
             sizes.fold(0.0, |scale, (slot, variable)| slot.gradient.abs().max(variable.target.abs()).max(scale));
-        self.precision.distance = support.iter().map(|entry| entry.1.abs()).sum();
+        self.precision.record(&support, &vec![0.0; support.len()]);
         Ok(())
     }
 
@@ -134,6 +161,7 @@ impl Solver<'_> {
                 return Ok(stop);
             }
             self.precision.in_single = false;
+            self.pace.forget_failures();
             if self.precision.has_infinite_bounds || !self.precision.energy.is_finite() {
                 // Rounding may have let the variables run off along a direction that the true kernel does not allow.
                 self.state = State::new(self.state.problem, self.state.problem.feasible_point(None));
@@ -161,7 +189,7 @@ impl Solver<'_> {
                 match self.certify(tolerance, self.kernel.is_cached)? {
                     Certificate::Holds => return Ok(Some(stop)),
                     Certificate::HoldsBelow(tighter) => match self.descend(quick, tighter)? {
-                        Stop::Reached => return Ok(Some(stop)),
+                        Stop::Reached if self.computed_gap() <= tighter => return Ok(Some(stop)),
                         other => stop = other,
                     },
                     Certificate::Fails => {}
@@ -175,6 +203,7 @@ impl Solver<'_> {
                 }
                 Stop::Limit(_) => return Ok(Some(stop)),
             }
+            self.precision.recent_squares = 0.0;
             let previous = std::mem::replace(&mut true_gap, self.computed_gap());
             failures += usize::from(true_gap * REFINEMENT_GAIN > previous);
         }
@@ -186,8 +215,7 @@ impl Solver<'_> {
         self.refresh(&self.state.all().collect::<Vec<_>>())?;
         self.state.track_squared_norm(self.state.squared_norm() - self.state.tracked_squared_norm());
         let ledger = &mut self.precision;
-        ledger.energy =
-            self.state.values.iter().zip(&ledger.diagonal).map(|(value, entry)| (value * entry.sqrt()).powi(2)).sum();
+        ledger.energy = ledger.energy_at(&self.state).0;
         ledger.errors = [0.0; 2];
         Ok(())
     }
