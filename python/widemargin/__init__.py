@@ -3,6 +3,10 @@
 from ._kernel.classifiers import SVC, NuSVC
 from ._kernel.outliers import SVDD, OneClassSVM
 from ._kernel.regressors import SVR, NuSVR
+from ._linear.classifier import LinearSVC, l1_min_c
+from ._linear.one_class import LinearOneClassSVM
+from ._linear.regressor import LinearSVR
+from ._pegasos import PegasosSVC
 from ._widemargin import VERSION as __version__
 from ._widemargin import instruction_set, instruction_sets
 
@@ -10,10 +14,15 @@ __all__ = [
     "SVC",
     "SVDD",
     "SVR",
+    "LinearOneClassSVM",
+    "LinearSVC",
+    "LinearSVR",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
+    "PegasosSVC",
     "__version__",
     "instruction_set",
     "instruction_sets",
+    "l1_min_c",
 ]

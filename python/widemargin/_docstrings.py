@@ -24,6 +24,8 @@ SHARED = {
         The labels, sorted.""",
     "class_weight_": """ndarray of shape (n_classes,)
         The factor on each class's weights.""",
+    "fit_status_": """int
+        0 if the fit converged, and 1 if it stopped early.""",
     "n_features_in_": """int
         The number of columns seen in `fit`.""",
     "feature_names_in_": """ndarray of shape (n_features_in_,)

@@ -6,46 +6,55 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from ._parameters import RULES, Rule, check_parameters
+from ._types import Array
 from ._widemargin import Controls
 
 Report = tuple[str, int, float, float]
 """Why a solver stopped, its iterations, its objective and its gap."""
 
 _EARLY_STOPS = {
-    "max_iter": "Solver terminated early (max_iter={max_iter}) at a gap of {gap:.3g}, where tol={tol}.",
-    "max_time": "Solver terminated early (max_time={max_time}) at a gap of about {gap:.3g}, where tol={tol}.",
-    "precision": "Solver terminated early at a gap of {gap:.3g}: float64 cannot resolve tol={tol} on this problem."
-    " Consider scaling the data, a smaller C or a larger tol.",
+    "max_iter": "max_iter={max_iter}",
+    "max_time": "max_time={max_time}",
+    "precision": "float64 cannot resolve this problem any further; scale the data, or lower C",
 }
 
 
 class Estimator(BaseEstimator):
-    """Base of all estimators. The fitted model lives in the core, as `_model`."""
+    """Base of all estimators."""
 
     _rules: ClassVar[Mapping[str, Rule]] = RULES
 
-    tol: float
     max_iter: int
     max_time: float | None
     n_jobs: int | None
     verbose: bool | int
     warm_start: bool
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
-
-    def _fitted_model(self) -> Any:
+    def _fitted(self, name: str) -> Any:
+        """An attribute that `fit` sets."""
         try:
-            return self.__dict__["_model"]
+            return self.__dict__[name]
         except KeyError:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. "
                 "Call 'fit' with appropriate arguments before using this estimator."
             ) from None
+
+    def _summarize(self, values: Array) -> Any:
+        """An attribute's form, given a value for each problem: an array for a classifier, and otherwise a number."""
+        return values if isinstance(self, ClassifierMixin) else values.item()
+
+    def _record(self, reports: Sequence[Report]) -> None:
+        statuses, iterations, objectives, gaps = zip(*reports, strict=True)
+        self.fit_status_ = int(any(status != "converged" for status in statuses))
+        self.n_iter_ = self._summarize(np.array(iterations))
+        self.objective_ = self._summarize(np.array(objectives))
+        self.optimality_gap_ = self._summarize(np.array(gaps))
 
     def _views(self) -> list[str]:
         """The attributes that were copied out of the model on first use."""
@@ -61,7 +70,7 @@ class Estimator(BaseEstimator):
         check_parameters(self, self._rules)
         before = dict(vars(self))
         try:
-            for name in self._views() if "_model" in before else ():
+            for name in self._views() if "fit_status_" in before else ():
                 delattr(self, name)
             if self.verbose:
                 with _progress_bar(type(self).__name__) as progress:
@@ -76,7 +85,10 @@ class Estimator(BaseEstimator):
         stopped = [report for report in reports if report[0] != "converged"]
         if stopped:
             status, _, _, gap = max(stopped, key=lambda report: report[3])
-            warnings.warn(_EARLY_STOPS[status].format(gap=gap, **vars(self)), ConvergenceWarning, stacklevel=4)
+            message = f"Solver terminated early ({_EARLY_STOPS[status].format_map(vars(self))})"
+            if "tol" in vars(self):
+                message += f" at a gap of {gap:.3g}, where tol={vars(self)['tol']}"
+            warnings.warn(message + ".", ConvergenceWarning, stacklevel=4)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ Plain arrays take a short path, since scikit-learn's checks cost more than a sma
 values themselves.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,19 @@ from sklearn.utils import assert_all_finite, check_array, column_or_1d, compute_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from ._types import Array, ClassWeight, Data, Floats, Matrix
+from ._types import Array, ClassWeight, Data, Floats, Matrix, RandomState
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_matrix, sparse.csr_array)
+
+
+class Outcomes(NamedTuple):
+    """What the core is told of the rows, besides X."""
+
+    sample_weight: Floats | None = None
+    targets: Floats | None = None
+    labels: NDArray[np.uint32] | None = None
+    class_weight: Floats | None = None
 
 
 def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
@@ -72,6 +81,20 @@ def check_weights(sample_weight: Data, rows: int) -> Floats | None:
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight and X have incompatible shapes: {weights.shape} for {rows} samples.")
     return np.require(weights, np.float64, ["C", "A"])
+
+
+def class_outcomes(estimator: Any, y: Data, weights: Floats | None) -> Outcomes:
+    """Check a classifier's labels, and record its `classes_` and `class_weight_`."""
+    estimator.classes_, labels = check_labels(estimator, y)
+    estimator.class_weight_ = class_weights(estimator.class_weight, estimator.classes_, labels, weights)
+    return Outcomes(weights, labels=labels, class_weight=estimator.class_weight_)
+
+
+def seed_from(random_state: RandomState) -> int:
+    """None is a fixed seed: fits are repeatable by default, and leave NumPy's global state alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return 0 if random_state is None else int(random_state)
 
 
 def class_weights(setting: ClassWeight, classes: Array, labels: NDArray[np.uint32], weights: Floats | None) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ._types import KernelName
+from ._types import KernelName, KernelSolver
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -41,24 +41,35 @@ NONE = Rule("None", lambda value: value is None)
 
 RULES: dict[str, Rule] = {
     "C": FLOAT,
+    "alpha": FLOAT,
+    "average": BOOL,
+    "batch_size": integer(1),
     "break_ties": BOOL,
     "cache_size": NONE | FLOAT,
     "class_weight": NONE | one_of("balanced") | Rule("a dict", lambda value: isinstance(value, Mapping)),
     "coef0": FLOAT,
     "decision_function_shape": one_of("ovr", "ovo"),
     "degree": integer(0, 2**31 - 1),
+    "dual": one_of("auto") | BOOL,
     "epsilon": FLOAT,
+    "fit_intercept": BOOL,
     "gamma": one_of("scale", "auto") | FLOAT,
+    "intercept_scaling": NONE | FLOAT,
     "kernel": one_of(*get_args(KernelName)) | Rule("a callable", callable),
     "max_iter": integer(-1),
     "max_time": NONE | FLOAT,
+    "multi_class": one_of("ovr", "crammer_singer"),
     "n_jobs": NONE | integer(-(2**31), 2**31 - 1),
     "nu": FLOAT,
+    "pack_size": integer(1),
+    "penalty": one_of("l1", "l2"),
     "probability": BOOL,
     "random_state": NONE
     | integer(0, 2**32 - 1)
     | Rule("a RandomState", lambda value: isinstance(value, np.random.RandomState)),
+    "rank": NONE | integer(1),
     "shrinking": BOOL,
+    "solver": one_of(*get_args(KernelSolver)),
     "tol": FLOAT,
     "verbose": BOOL | integer(0),
     "warm_start": BOOL,

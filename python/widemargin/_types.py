@@ -17,6 +17,8 @@ Matrix: TypeAlias = Any
 
 KernelName: TypeAlias = Literal["linear", "poly", "rbf", "sigmoid", "laplacian", "precomputed"]
 Kernel: TypeAlias = KernelName | Callable[[Any, Any], Any]
+KernelSolver: TypeAlias = Literal["auto", "smo", "interior_point"]
+LinearSolver: TypeAlias = Literal["auto", "dual_cd", "newton", "primal_cd", "interior_point"]
 Gamma: TypeAlias = Literal["scale", "auto"] | float
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 RandomState: TypeAlias = int | np.random.RandomState | None

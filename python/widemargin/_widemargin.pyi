@@ -1,12 +1,14 @@
 from collections.abc import Callable
-from typing import Any, Self, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._estimator import Report
+from ._inputs import Outcomes
 from ._types import Floats, Matrix
 
-__all__ = ["VERSION", "Controls", "KernelModel", "fit_kernel_machine", "instruction_set", "instruction_sets"]
+__all__ = ["VERSION", "Controls", "KernelModel", "fit_kernel_machine", "fit_kernel_pegasos", "fit_linear_machine", "fit_linear_pegasos", "instruction_set", "instruction_sets", "l1_min_c", "linear_classes", "linear_values"]
 
 VERSION: str
 
@@ -35,15 +37,16 @@ class KernelModel:
     def class_scores(self, x: Matrix, n_jobs: int | None) -> Floats: ...
     def classify(self, x: Matrix, n_jobs: int | None) -> NDArray[np.intp]: ...
 
-def fit_kernel_machine(
-    machine: tuple[str, list[float]],
-    parameters: object,
-    x: Matrix | tuple[int, Callable[[NDArray[np.uint32], NDArray[np.uint32]], Floats]],
-    controls: Controls,
-    *,
-    labels: NDArray[np.uint32] | None = None,
-    targets: Floats | None = None,
-    sample_weight: Floats | None = None,
-    class_weight: Floats | None = None,
-    warm_start: KernelModel | None = None,
-) -> tuple[KernelModel, list[tuple[str, int, float, float]], list[float]]: ...
+_KernelInput: TypeAlias = Matrix | tuple[int, Callable[[NDArray[np.uint32], NDArray[np.uint32]], Floats]]
+_KernelFit: TypeAlias = tuple[KernelModel, list[Report], list[float]]
+_Weights: TypeAlias = tuple[Floats, Floats]
+_Duals: TypeAlias = list[tuple[NDArray[np.uint32], Floats]]
+_PegasosState: TypeAlias = tuple[Floats, list[int], tuple[float, float]]
+
+def fit_kernel_machine(machine: tuple[str, list[float]], estimator: object, x: _KernelInput, outcomes: Outcomes, warm_start: KernelModel | None, controls: Controls) -> _KernelFit: ...
+def fit_linear_machine(recipe: object, x: Matrix, outcomes: Outcomes, warm_start: tuple[_Weights, _Duals] | None, controls: Controls) -> tuple[_Weights, _Duals, list[Report]]: ...
+def l1_min_c(recipe: object, x: Matrix, outcomes: Outcomes) -> float: ...
+def linear_values(weights: _Weights, x: Matrix, n_jobs: int | None) -> Floats: ...
+def linear_classes(weights: _Weights, x: Matrix, n_jobs: int | None) -> NDArray[np.intp]: ...
+def fit_kernel_pegasos(estimator: object, schedule: tuple[int, int], x: _KernelInput, outcomes: Outcomes, controls: Controls) -> _KernelFit: ...
+def fit_linear_pegasos(estimator: object, schedule: tuple[int, int], x: Matrix, outcomes: Outcomes, state: _PegasosState | None, controls: Controls) -> tuple[_Weights, _PegasosState, int, str]: ...

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from sklearn import get_config
 
-from .._estimator import Estimator
-from .._inputs import check_features, check_weights
+from .._estimator import Estimator, Report
+from .._inputs import Outcomes, check_features, check_weights
 from .._types import Array, Data, Floats, Gamma, Kernel, Matrix
-from .._widemargin import KernelModel, fit_kernel_machine
+from .._widemargin import Controls, KernelModel, fit_kernel_machine
 from . import callable_kernel
 
 
@@ -26,20 +26,23 @@ class KernelMachine(Estimator):
     degree: int
     gamma: Gamma
     coef0: float
-    shrinking: bool
-    cache_size: float | None
 
     def _machine(self) -> tuple[str, list[float]]:
         """The core's name for this formulation, and its parameters."""
         raise NotImplementedError
 
-    def _outcomes(self, y: Data, weights: Floats | None) -> dict[str, Any]:
+    def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         """What the core needs to know of y. May record attributes, and may drop `_model` if it is no use as a start."""
-        return {}
+        return Outcomes(weights)
 
-    def _summarize(self, values: Array) -> Any:
-        """An attribute's form, given a value for each problem."""
-        return values.item()
+    def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
+        """Set `_model`, and record how it was found."""
+        start = vars(self).get("_model") if self.warm_start else None
+        self._model, reports, widths = fit_kernel_machine(self._machine(), self, samples, outcomes, start, controls)
+        self._record(reports)
+        if self._width_attribute:
+            setattr(self, self._width_attribute, self._summarize(np.array(widths)))
+        return reports
 
     def _finish_fit(self, X: Data) -> None:
         """Record whatever else the estimator keeps."""
@@ -48,19 +51,7 @@ class KernelMachine(Estimator):
         with self._fitting() as controls:
             X, samples = self._training_samples(X)
             rows = callable_kernel.count(X)
-            weights = check_weights(sample_weight, rows)
-            outcomes = self._outcomes(y, weights)
-            start = vars(self).get("_model") if self.warm_start else None
-            self._model, reports, widths = fit_kernel_machine(
-                self._machine(), self, samples, controls, sample_weight=weights, warm_start=start, **outcomes
-            )
-            statuses, iterations, objectives, gaps = zip(*reports, strict=True)
-            self.fit_status_ = int(any(status != "converged" for status in statuses))
-            self.n_iter_ = self._summarize(np.array(iterations))
-            self.objective_ = self._summarize(np.array(objectives))
-            self.optimality_gap_ = self._summarize(np.array(gaps))
-            if self._width_attribute:
-                setattr(self, self._width_attribute, self._summarize(np.array(widths)))
+            reports = self._solve(samples, self._outcomes(y, check_weights(sample_weight, rows)), controls)
             self.shape_fit_ = getattr(X, "shape", (rows,))
             self._fitted_kernel = self.kernel
             self._sparse = not callable(self.kernel) and not isinstance(X, np.ndarray)
@@ -89,7 +80,7 @@ class KernelMachine(Estimator):
 
     def _evaluate(self, method: Callable[[KernelModel, Matrix, int | None], Array], X: Data) -> Array:
         """Apply one of the model's methods to X."""
-        model = self._fitted_model()
+        model = self._fitted("_model")
         if self._support_samples is None:
             return method(model, check_features(self, X, reset=False), self.n_jobs)
         return np.concatenate([method(model, block, self.n_jobs) for block in self._kernel_blocks(X)])
@@ -109,35 +100,35 @@ class KernelMachine(Estimator):
 
     @cached_property
     def support_(self) -> Array:
-        support: Array = self._fitted_model().support()
+        support: Array = self._fitted("_model").support()
         return support
 
     @cached_property
     def n_support_(self) -> Array:
-        sizes: Array = self._fitted_model().class_sizes()
+        sizes: Array = self._fitted("_model").class_sizes()
         return sizes
 
     @cached_property
     def support_vectors_(self) -> Any:
-        vectors = self._fitted_model().vectors()
+        vectors = self._fitted("_model").vectors()
         if self._sparse:
             return self._as_trained(vectors, shape=(len(self.support_), self.shape_fit_[1]))
         return np.empty((0, 0)) if vectors is None else vectors
 
     @cached_property
     def dual_coef_(self) -> Any:
-        coefficients = self._fitted_model().coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
+        coefficients = self._fitted("_model").coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
         coefficients *= self._sign()
         return self._as_trained(coefficients) if self._sparse else coefficients
 
     @cached_property
     def intercept_(self) -> Floats:
-        intercepts: Floats = self._fitted_model().intercepts() * self._sign()
+        intercepts: Floats = self._fitted("_model").intercepts() * self._sign()
         return intercepts
 
     @property
     def coef_(self) -> Any:
-        model = self._fitted_model()
+        model = self._fitted("_model")
         if self._fitted_kernel != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         weights = model.weight_vectors() * self._sign()
@@ -148,7 +139,7 @@ class KernelMachine(Estimator):
     @property
     def _gamma(self) -> float:
         """The resolved coefficient, under the name that exporters of scikit-learn's models read."""
-        return float(self._fitted_model().gamma)
+        return float(self._fitted("_model").gamma)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

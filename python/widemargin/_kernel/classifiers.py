@@ -1,13 +1,13 @@
 """Kernel classifiers."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
 from .._docstrings import documented
-from .._inputs import check_labels, class_weights
-from .._types import Array, ClassWeight, Data, Floats, Gamma, Kernel, RandomState
+from .._inputs import Outcomes, class_outcomes
+from .._types import Array, ClassWeight, Data, Floats, Gamma, Kernel, KernelSolver, RandomState
 from .._widemargin import KernelModel
 from .base import KernelMachine
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
@@ -43,16 +43,11 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         """
         return self._fit(X, y, sample_weight)
 
-    def _outcomes(self, y: Data, weights: Floats | None) -> dict[str, Any]:
-        classes, labels = check_labels(self, y)
-        if self.warm_start and not np.array_equal(classes, vars(self).get("classes_", ())):
+    def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
+        before, outcomes = vars(self).get("classes_", ()), class_outcomes(self, y, weights)
+        if self.warm_start and not np.array_equal(before, self.classes_):
             vars(self).pop("_model", None)
-        self.classes_ = classes
-        self.class_weight_ = class_weights(self.class_weight, classes, labels, weights)
-        return {"labels": labels, "class_weight": self.class_weight_}
-
-    def _summarize(self, values: Array) -> Array:
-        return values
+        return outcomes
 
     def _sign(self) -> float:
         return -1.0 if len(self.classes_) == 2 else 1.0
@@ -70,7 +65,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             With two classes, a positive value means ``classes_[1]``. With more, see `decision_function_shape`; a
             pair's positive value means its first class.
         """
-        self._fitted_model()
+        self._fitted("_model")
         if len(self.classes_) == 2:
             return -self._evaluate(KernelModel.values, X).ravel()
         by_class = self.decision_function_shape == "ovr"
@@ -87,7 +82,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         -------
         ndarray of shape (n_samples,)
         """
-        self._fitted_model()
+        self._fitted("_model")
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if self.break_ties and len(self.classes_) > 2:
@@ -120,6 +115,8 @@ class SVC(KernelClassifier):
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         break_ties: bool = False,
         random_state: RandomState = None,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -139,6 +136,8 @@ class SVC(KernelClassifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start
@@ -178,6 +177,8 @@ class NuSVC(KernelClassifier):
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         break_ties: bool = False,
         random_state: RandomState = None,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -197,6 +198,8 @@ class NuSVC(KernelClassifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start

@@ -22,6 +22,11 @@ ENTRIES = {
         Megabytes for all kernel values that the fit holds at once. None is a quarter of the free memory.""",
     "max_iter": """int
         The most solver steps for each problem; -1 sets no limit.""",
+    "solver": """{"auto", "smo", "interior_point"}
+        All end at the same tolerance. "auto" is "smo", started by the linear solvers where the kernel is linear.""",
+    "rank": """int or None
+        Approximates a kernel that is not linear by a factor of this rank, and solves that by the interior point
+        method. The support vectors are then the factor's landmarks, and `tol` holds for the approximation.""",
     "decision_function_shape": """{"ovr", "ovo"}
         Whether `decision_function` has a column for each class or for each pair of classes. Two classes have one value.""",
     "break_ties": """bool
@@ -50,8 +55,6 @@ ENTRIES = {
         The distance in feature space from the boundary to the margin or, with one class, to the origin.""",
     "n_iter_": """int, or ndarray of shape (n_pairs,) for a classifier
         The number of solver steps.""",
-    "fit_status_": """int
-        0 if the fit converged, and 1 if it stopped early.""",
     "shape_fit_": """tuple of int
         The shape of the training data.""",
     "offset_": """ndarray of shape (1,)

@@ -9,7 +9,7 @@ from sklearn.base import OutlierMixin
 from .._docstrings import documented
 from .._inputs import check_features
 from .._parameters import FLOAT, NONE, RULES, Rule
-from .._types import Array, Data, Floats, Gamma, Kernel
+from .._types import Array, Data, Floats, Gamma, Kernel, KernelSolver
 from .._widemargin import KernelModel
 from . import callable_kernel
 from .base import KernelMachine
@@ -61,6 +61,8 @@ class OneClassSVM(KernelOutlierDetector):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -75,6 +77,8 @@ class OneClassSVM(KernelOutlierDetector):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start
@@ -161,6 +165,8 @@ class SVDD(KernelOutlierDetector):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -176,6 +182,8 @@ class SVDD(KernelOutlierDetector):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start
@@ -201,7 +209,7 @@ class SVDD(KernelOutlierDetector):
         -------
         ndarray of shape (n_samples,)
         """
-        model: KernelModel = self._fitted_model()
+        model: KernelModel = self._fitted("_model")
         if callable(self._fitted_kernel):
             own = callable_kernel.diagonal(self._fitted_kernel, callable_kernel.indexable(X))
             without_own = self._evaluate(lambda model, K, jobs: model.sphere_values(K, jobs, np.zeros(len(K))), X)

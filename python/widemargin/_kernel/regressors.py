@@ -1,12 +1,12 @@
 """Kernel regressors."""
 
-from typing import Any, Self
+from typing import Self
 
 from sklearn.base import RegressorMixin
 
 from .._docstrings import documented
-from .._inputs import check_targets
-from .._types import Data, Floats, Gamma, Kernel
+from .._inputs import Outcomes, check_targets
+from .._types import Data, Floats, Gamma, Kernel, KernelSolver
 from .._widemargin import KernelModel
 from .base import KernelMachine
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
@@ -33,8 +33,8 @@ class KernelRegressor(RegressorMixin, KernelMachine):
         """
         return self._fit(X, y, sample_weight)
 
-    def _outcomes(self, y: Data, weights: Floats | None) -> dict[str, Any]:
-        return {"targets": check_targets(self, y)}
+    def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
+        return Outcomes(weights, targets=check_targets(self, y))
 
     def predict(self, X: Data) -> Floats:
         """Predict the target of each row, in float64.
@@ -76,6 +76,8 @@ class SVR(KernelRegressor):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -91,6 +93,8 @@ class SVR(KernelRegressor):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start
@@ -129,6 +133,8 @@ class NuSVR(KernelRegressor):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        solver: KernelSolver = "auto",
+        rank: int | None = None,
         n_jobs: int | None = None,
         max_time: float | None = None,
         warm_start: bool = False,
@@ -144,6 +150,8 @@ class NuSVR(KernelRegressor):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.solver = solver
+        self.rank = rank
         self.n_jobs = n_jobs
         self.max_time = max_time
         self.warm_start = warm_start

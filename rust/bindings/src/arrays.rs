@@ -103,6 +103,11 @@ pub fn table(py: Python<'_>, values: Vec<f64>, columns: usize) -> PyResult<Bound
     Ok(PyArray1::from_vec(py, values).reshape([rows, columns])?.into_any())
 }
 
+/// Class numbers, in the type that NumPy indexes by.
+pub fn class_array(py: Python<'_>, classes: Vec<u32>) -> Bound<'_, PyArray1<isize>> {
+    PyArray1::from_iter(py, classes.into_iter().map(|class| class as isize))
+}
+
 /// A copy of a row-major matrix as an array, or of a sparse one as `(data, indices, indptr)`.
 pub fn export<'py>(py: Python<'py>, matrix: Matrix) -> PyResult<Bound<'py, PyAny>> {
     let values = match matrix.values() {

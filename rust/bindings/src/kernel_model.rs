@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 use widemargin::Basis;
 
-use crate::arrays::{BorrowedMatrix, export, optional, table};
+use crate::arrays::{BorrowedMatrix, class_array, export, optional, table};
 use crate::gateway::{Controls, to_python};
 
 /// A fitted kernel machine. A positive value favours a pair's first class.
@@ -91,6 +91,6 @@ impl KernelModel {
     ) -> PyResult<Bound<'py, PyArray1<isize>>> {
         let x = x.view()?;
         let classes = Controls::with_jobs(n_jobs).run(py, |runtime| self.0.classify(x, &runtime))?;
-        Ok(PyArray1::from_iter(py, classes.into_iter().map(|class| class as isize)))
+        Ok(class_array(py, classes))
     }
 }

@@ -4,6 +4,10 @@ mod arrays;
 mod gateway;
 mod kernel_fit;
 mod kernel_model;
+mod linear;
+mod pegasos;
+mod reports;
+mod settings;
 
 use pyo3::prelude::*;
 
@@ -12,7 +16,7 @@ mod _widemargin {
     use super::*;
 
     #[pymodule_export]
-    use super::{gateway::Controls, kernel_fit::fit_kernel_machine, kernel_model::KernelModel};
+    use super::{gateway::Controls, kernel_fit::fit_kernel_machine, kernel_model::KernelModel, linear::{fit_linear_machine, l1_min_c, linear_classes, linear_values}, pegasos::{fit_kernel_pegasos, fit_linear_pegasos}};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

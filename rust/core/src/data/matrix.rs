@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::row::Row;
 use crate::error::{Result, ensure};
 use crate::simd::Real;
 
@@ -133,7 +134,18 @@ impl<'a> Matrix<'a> {
                 0 <= start && start <= end && end <= stored as i64,
                 "X is not a valid CSR matrix: row {row} spans {start} to {end} of {stored} stored values"
             );
-            for column in (start as usize..end as usize).map(|position| indices.at(position)) {
+        }
+        let span = indptr.at(0) as usize..indptr.at(rows) as usize;
+        let largest = crate::simd::vectorized!(crate::simd::Isa::active(), _ => match indices {
+            // A negative index becomes a huge one.
+            Indices::I32(indices) => u64::from(indices.get(span.clone()).unwrap_or_default().iter().fold(0, |largest, &index| largest.max(index as u32))),
+            Indices::I64(indices) => indices.get(span.clone()).unwrap_or_default().iter().fold(0, |largest, &index| largest.max(index as u64)),
+        });
+        if largest < columns as u64 {
+            return Ok(());
+        }
+        for row in 0..rows {
+            for column in self.span(row).0.map(|position| indices.at(position)) {
                 ensure!(
                     (0..columns as i64).contains(&column),
                     "X is not a valid CSR matrix: row {row} has column index {column}, but there are {columns} columns"
@@ -184,6 +196,19 @@ impl<'a> Matrix<'a> {
             Layout::RowMajor => (row * self.columns..(row + 1) * self.columns, 1),
             Layout::ColumnMajor => (row.min(self.values.len())..self.values.len(), self.rows),
             Layout::Csr { indptr, .. } => (indptr.at(row) as usize..indptr.at(row + 1) as usize, 1),
+        }
+    }
+
+    /// The row, if it can be multiplied as it lies. A sparse one may have unsorted or repeated columns.
+    #[inline(always)]
+    pub(crate) fn row_in_place(&self, row: usize) -> Option<Row<'a>> {
+        let span = self.span(row).0;
+        match (self.layout, self.values) {
+            (Layout::RowMajor, Floats::F32(values)) => Some(Row::DenseSingle(&values[span])),
+            (Layout::RowMajor, Floats::F64(values)) => Some(Row::DenseDouble(&values[span])),
+            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F32(values)) => Some(Row::SparseSingle(&columns[span.clone()], &values[span])),
+            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F64(values)) => Some(Row::SparseDouble(&columns[span.clone()], &values[span])),
+            _ => None,
         }
     }
 

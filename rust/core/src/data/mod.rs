@@ -1,14 +1,20 @@
 //! Views of the caller's data, and the checks that every method needs.
 
+mod centre;
+mod design;
 mod matrix;
 mod owned;
 mod reader;
+mod row;
 mod statistics;
 mod weights;
 
+pub(crate) use centre::{densify, median, sample_rows, spread, subtract};
+pub(crate) use design::Design;
 pub use matrix::{Floats, Indices, Layout, Matrix};
 pub(crate) use owned::OwnedFloats;
 pub use owned::OwnedMatrix;
 pub(crate) use reader::RowReader;
-pub(crate) use statistics::{MAX_MAGNITUDE, check_values, variance};
+pub(crate) use row::Row;
+pub(crate) use statistics::{MAX_MAGNITUDE, check_targets, check_values, variance};
 pub(crate) use weights::Weights;

@@ -3,7 +3,7 @@
 use super::matrix::{Matrix, with_floats};
 use super::reader::RowReader;
 use super::weights::Weights;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::exec::Exec;
 use crate::simd::{Isa, Real, sum_pairs, vectorized};
 
@@ -13,28 +13,48 @@ pub(crate) const MAX_MAGNITUDE: f64 = 1e140;
 /// Values that one task reads.
 const TASK_SIZE: usize = 1 << 17;
 
+/// Refuses regression targets that are not finite, or not one for each row.
+pub(crate) fn check_targets(y: &[f64], rows: usize) -> Result<()> {
+    ensure!(y.len() == rows, "X has {rows} samples, but y has {}.", y.len());
+    for (row, &value) in y.iter().enumerate() {
+        ensure!(value.abs() <= MAX_MAGNITUDE, "Input y contains {} in row {row}.", describe(value, MAX_MAGNITUDE));
+    }
+    Ok(())
+}
+
+fn describe(value: f64, limit: f64) -> String {
+    match value {
+        _ if value.is_nan() => "NaN".to_owned(),
+        _ if value.is_infinite() => "infinity".to_owned(),
+        _ => format!("{value:e}, beyond the supported scale of {limit:e},"),
+    }
+}
+
 /// Refuses NaN, infinity and values beyond [`MAX_MAGNITUDE`], naming the first one.
 pub(crate) fn check_values(exec: Exec, matrix: Matrix) -> Result<()> {
-    let acceptable = |value: f64| value.abs() <= MAX_MAGNITUDE;
-    let exec = exec.sized(4 * matrix.values.len());
-    let clean = with_floats!(matrix.values, values => exec.map(values.chunks(TASK_SIZE), |part| {
-        Ok(vectorized!(Isa::active(), _ => part.iter().fold(true, |clean, value| clean & acceptable(value.get()))))
+    count_nonzeros(exec, matrix, MAX_MAGNITUDE, TASK_SIZE).map(drop)
+}
+
+/// The number of non-zeros in each run of `run` stored values, after refusing NaN and anything beyond `limit`.
+pub(super) fn count_nonzeros(exec: Exec, matrix: Matrix, limit: f64, run: usize) -> Result<Vec<usize>> {
+    let acceptable = |value: f64| value.abs() <= limit;
+    let parts = with_floats!(matrix.values, values => exec.sized(4 * values.len()).map(values.chunks(run), |part| {
+        Ok(vectorized!(Isa::active(), _ => part.iter().fold((0, 0), |(good, nonzero), value| {
+            (good + usize::from(acceptable(value.get())), nonzero + usize::from(value.get() != 0.0))
+        })))
     }))?;
-    if clean.into_iter().all(|clean| clean) {
-        return Ok(());
+    let (good, counts): (Vec<usize>, Vec<usize>) = parts.into_iter().unzip();
+    if good.iter().sum::<usize>() == matrix.values.len() {
+        return Ok(counts);
     }
     let mut reader = RowReader::new(matrix);
     for row in 0..matrix.rows {
         if let Some(&(column, value)) = reader.entries(row).iter().find(|entry| !acceptable(entry.1)) {
-            let what = match value {
-                _ if value.is_nan() => "NaN".to_owned(),
-                _ if value.is_infinite() => "infinity".to_owned(),
-                _ => format!("{value:e}, beyond the supported scale of {MAX_MAGNITUDE:e},"),
-            };
+            let what = describe(value, limit);
             return Err(Error::Invalid(format!("Input X contains {what} in row {row}, column {column}.")));
         }
     }
-    Ok(())
+    Ok(counts)
 }
 
 /// The variance of all entries taken together, each row counting as often as its weight says.

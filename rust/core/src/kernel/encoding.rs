@@ -7,8 +7,9 @@ use std::f64::consts::LOG2_E;
 use std::marker::PhantomData;
 
 use super::function::{Kernel, KernelKind};
-use super::survey::{Survey, densify};
+use super::survey::Survey;
 use super::transform::Curve;
+use crate::data::densify;
 use crate::simd::{Isa, Real};
 
 /// What is summed over the columns of two rows.

@@ -2,8 +2,7 @@
 
 use super::encoding::{Encoding, Form};
 use super::rows::Rows;
-use super::survey::spread;
-use crate::data::{Matrix, RowReader};
+use crate::data::{Matrix, RowReader, spread};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::{Real, sum_pairs};

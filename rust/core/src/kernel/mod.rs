@@ -4,6 +4,7 @@
 //! transposed into [`Panels`]; and a [`Sweep`] streams any rows past the panels, tile by tile. Solvers see all this
 //! through [`Gram`], which [`TrainingKernel`] provides for features, precomputed matrices and callbacks alike.
 
+mod budget;
 mod cache;
 mod cached;
 mod encoding;
@@ -11,7 +12,10 @@ mod features;
 mod function;
 mod gram;
 mod grid;
+mod linear;
 mod locality;
+mod low_rank;
+mod samples;
 mod lookup;
 mod panels;
 mod rows;
@@ -34,5 +38,6 @@ pub(crate) use rows::Rows;
 pub(crate) use survey::Survey;
 pub(crate) use sweep::{BLOCK, STRIP, Sweep};
 pub(crate) use tile::{multiply, panel_width};
-pub use training::Samples;
-pub(crate) use training::{KernelUse, TrainingKernel};
+pub use samples::Samples;
+pub(crate) use low_rank::LowRankFactor;
+pub(crate) use training::{Access, KernelUse, TrainingKernel};

@@ -2,8 +2,7 @@
 
 use super::encoding::{Encoding, Form};
 use super::grid;
-use super::survey::subtract;
-use crate::data::{Matrix, RowReader};
+use crate::data::{Matrix, RowReader, subtract};
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::simd::{Real, sum_pairs, vectorized};

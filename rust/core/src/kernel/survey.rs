@@ -2,7 +2,7 @@
 
 use super::function::Kernel;
 use super::grid;
-use crate::data::{Matrix, RowReader};
+use crate::data::{Matrix, RowReader, densify, median, sample_rows, spread, subtract};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::{Isa, sum_pairs, vectorized};
@@ -35,12 +35,10 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    /// Surveys `rows` of `x`. Rows are centred if the kernel is radial or if `centre` says that a shift does no harm.
-    pub fn new(exec: Exec, kernel: Kernel, x: Matrix, rows: &[u32], centre: bool) -> Result<Self> {
-        let mut reader = RowReader::new(x);
-        let sample_size = (rows.len() / 32).clamp(7, 63).min(rows.len());
-        let sample: Vec<_> = spread(rows, sample_size).map(|row| reader.entries(row as usize).to_vec()).collect();
-        let centre = if centre || kernel.is_radial() { median(&sample) } else { Vec::new() };
+    /// Surveys `rows` of `x`. A radial kernel centres them; any other subtracts `shift`.
+    pub fn new(exec: Exec, kernel: Kernel, x: Matrix, rows: &[u32], shift: Option<Vec<(u32, f64)>>) -> Result<Self> {
+        let sample = sample_rows(x, rows);
+        let centre = if kernel.is_radial() { median(&sample) } else { shift.unwrap_or_default() };
         let mut centred = Vec::new();
         sample.iter().for_each(|row| subtract(row, &centre, |_, value| centred.push(value)));
         let mut distances: Vec<f64> = sample.windows(2).map(|pair| distance(&kernel, &pair[0], &pair[1])).collect();
@@ -48,7 +46,7 @@ impl Survey {
         let mut survey = Self {
             kernel,
             columns: x.columns(),
-            nonzeros: centred.len() as f64 / sample_size.max(1) as f64,
+            nonzeros: centred.len() as f64 / sample.len().max(1) as f64,
             common: Vec::new(),
             grid_step: None,
             usual_distance: distances.get(distances.len() / 2).copied().unwrap_or(0.0),
@@ -73,56 +71,11 @@ impl Survey {
     }
 }
 
-/// `count` of the rows, evenly spaced.
-pub(super) fn spread(rows: &[u32], count: usize) -> impl Iterator<Item = u32> {
-    (0..count).map(move |k| rows[(2 * k + 1) * rows.len() / (2 * count)])
-}
-
-/// Visits the non-zeros of `a - b` in order of column.
-#[inline(always)]
-pub(super) fn subtract(a: &[(u32, f64)], b: &[(u32, f64)], mut visit: impl FnMut(u32, f64)) {
-    let mut rest = b;
-    for &(column, mut value) in a {
-        while let Some((&(other, shift), later)) = rest.split_first().filter(|(first, _)| first.0 <= column) {
-            if other == column {
-                value -= shift
-            } else {
-                visit(other, -shift)
-            }
-            rest = later;
-        }
-        if value != 0.0 {
-            visit(column, value);
-        }
-    }
-    rest.iter().for_each(|&(column, shift)| visit(column, -shift));
-}
-
 /// The distance between two sparse rows, as the kernel measures it.
 pub(super) fn distance(kernel: &Kernel, a: &[(u32, f64)], b: &[(u32, f64)]) -> f64 {
     let mut sum = 0.0;
     subtract(a, b, |_, difference| sum += kernel.norm_term(difference));
     sum
-}
-
-pub(super) fn densify(entries: &[(u32, f64)], columns: usize) -> Vec<f64> {
-    let mut dense = vec![0.0; columns];
-    entries.iter().for_each(|&(column, value)| dense[column as usize] = value);
-    dense
-}
-
-fn median(sample: &[Vec<(u32, f64)>]) -> Vec<(u32, f64)> {
-    let mut entries = sample.concat();
-    entries.sort_by_key(|entry| entry.0);
-    let mut values = Vec::new();
-    let mostly_filled = entries.chunk_by(|a, b| a.0 == b.0).filter(|column| 2 * column.len() > sample.len());
-    let medians = mostly_filled.map(|column| {
-        values.clear();
-        values.extend(column.iter().map(|entry| entry.1));
-        values.resize(sample.len(), 0.0);
-        (column[0].0, *values.select_nth_unstable_by(sample.len() / 2, f64::total_cmp).1)
-    });
-    medians.filter(|entry| entry.1 != 0.0).collect()
 }
 
 fn max_norm(exec: Exec, kernel: &Kernel, x: Matrix, rows: &[u32], centre: &[(u32, f64)]) -> Result<f64> {

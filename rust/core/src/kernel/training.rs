@@ -1,66 +1,35 @@
-//! Sets up the kernel of one fit: encodings, the order of the samples, and the division of the memory budget.
+//! Sets up the kernel of one fit: its encodings, its cache and the order of its samples.
 
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::cache::RowCache;
+use super::linear::LinearGram;
+use super::samples::Samples;
 use super::cached::{CachedGram, Partition};
 use super::features::FeatureGram;
-use super::function::{Kernel, KernelKind, KernelSpec};
+use super::function::{Kernel, KernelKind};
 use super::gram::{Gram, KernelView};
 use super::locality::order_by_neighbourhood;
-use super::lookup::{CallbackGram, KernelCallback, PrecomputedGram};
+use super::lookup::{CallbackGram, PrecomputedGram};
 use super::survey::Survey;
-use crate::data::{MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values};
-use crate::error::{Result, check_parameter, ensure};
-use crate::exec::{Exec, available_memory};
+use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
 use crate::simd::{Isa, Real};
 
-const MEGABYTE: f64 = (1 << 20) as f64;
-/// The default budget is a quarter of the free memory, and at least this.
-const MIN_DEFAULT_BUDGET: usize = 4 * MAX_BLOCK_BYTES;
-const MAX_BLOCK_BYTES: usize = 64 << 20;
-const MIN_BLOCK_BYTES: usize = 32 << 10;
 /// Reading a cached value from memory takes about as long as this many multiply-adds.
 const CACHE_BREAK_EVEN: usize = 72;
 /// Below this many multiply-adds for the whole matrix, a single-precision pass saves less than it costs to set up.
 const QUICK_BREAK_EVEN: usize = 1 << 17;
-
-/// The training samples, in one of the three ways to give a kernel.
-#[derive(Clone, Copy)]
-pub enum Samples<'a> {
-    /// Feature rows and a built-in kernel.
-    Features(Matrix<'a>, KernelSpec),
-    /// The symmetric, dense kernel matrix itself.
-    Precomputed(Matrix<'a>),
-    /// A number of samples, and a function that evaluates the kernel on them.
-    Callback(usize, KernelCallback<'a>),
-}
-
-impl Samples<'_> {
-    /// The number of samples.
-    pub fn count(&self) -> usize {
-        match self {
-            Self::Features(x, _) | Self::Precomputed(x) => x.rows(),
-            Self::Callback(count, _) => *count,
-        }
-    }
-
-    /// A rough cost of a fit, in multiply-adds. A callback counts for none, which keeps it on the calling thread.
-    pub(crate) fn work(&self) -> f64 {
-        let entries = (self.count() as f64).powi(2);
-        match self {
-            Self::Features(x, _) => entries * (x.row_size() + 64) as f64 / 2.0,
-            Self::Precomputed(_) => entries * 64.0,
-            Self::Callback(..) => 0.0,
-        }
-    }
-}
 
 /// Everything about a fit's kernel that its solvers share.
 pub(crate) struct TrainingKernel<'a> {
     samples: Samples<'a>,
     survey: Option<Survey>,
     quick: Option<FeatureGram<'a, f32>>,
+    /// The rows of a linear kernel, where going through weight vectors is the quicker way.
+    design: Option<Design<'a>>,
     exact: Box<dyn Gram<f64> + 'a>,
     cost: usize,
     /// The samples of each class, in the order in which solvers should list them.
@@ -69,35 +38,6 @@ pub(crate) struct TrainingKernel<'a> {
     ranks: Vec<u32>,
     cache: Option<(RowCache, Arc<Partition>)>,
     budget: Budget,
-}
-
-/// How one memory budget is divided.
-struct Budget {
-    block: usize,
-    solvers: usize,
-    batch: usize,
-    rows: usize,
-}
-
-impl Budget {
-    /// `samples` is the number in all, and `largest` the number in the largest problem.
-    fn new(megabytes: Option<f64>, samples: usize, largest: usize, solvers: usize) -> Result<Self> {
-        let total = match megabytes {
-            Some(size) => {
-                check_parameter("cache_size", size, size > 0.0, "(0, inf]")?;
-                (size * MEGABYTE) as usize
-            }
-            None if samples.saturating_pow(2) < MIN_DEFAULT_BUDGET / 16 => MIN_DEFAULT_BUDGET,
-            None => (available_memory() / 4).max(MIN_DEFAULT_BUDGET),
-        };
-        // The block size shapes the solver's path, so it must not depend on the number of solvers.
-        let block = (total / 4).clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
-        let block_bytes = block.min(largest.saturating_pow(2).saturating_mul(4 * size_of::<f64>()));
-        let solvers = solvers.min(total / 2 / block_bytes).max(1);
-        let rest = total.saturating_sub(solvers * block_bytes);
-        let batch = (rest / 8 / solvers).min(256 << 20);
-        Ok(Self { block, solvers, batch, rows: rest - solvers * batch })
-    }
 }
 
 /// What a formulation tells [`TrainingKernel::new`].
@@ -110,31 +50,52 @@ pub(crate) struct KernelUse<'a> {
     pub problems: usize,
     /// Whether coefficients sum to zero, so that a shift of the features only moves a linear model's intercept.
     pub sums_to_zero: bool,
+    pub access: Access,
     pub cache_size: Option<f64>,
+}
+
+/// How the solver will use the kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// In whichever way is quickest.
+    Any,
+    /// By kernel values, in either precision.
+    Values,
+    /// By exact kernel values alone.
+    ExactValues,
+    /// Through weight vectors if the kernel is linear.
+    Weights,
 }
 
 impl<'a> TrainingKernel<'a> {
     pub fn new(exec: Exec, samples: Samples<'a>, usage: KernelUse) -> Result<Self> {
-        let KernelUse { weights, mut classes, problems, sums_to_zero, cache_size } = usage;
+        let KernelUse { weights, mut classes, problems, sums_to_zero, access, cache_size } = usage;
         let mut used = classes.concat();
         used.sort_unstable();
         let largest = if problems == 1 { used.len() } else { 2 * classes.iter().map(Vec::len).max().unwrap_or(0) };
         let budget = Budget::new(cache_size, used.len(), largest, problems.min(exec.threads()))?;
-        let (mut survey, mut quick) = (None, None);
+        let (mut survey, mut quick, mut design) = (None, None, None);
         let (exact, cost): (Box<dyn Gram<f64>>, usize) = match samples {
             Samples::Features(x, spec) => {
                 ensure!(x.columns() > 0, "X has 0 features, but at least one is needed");
                 check_values(exec, x)?;
                 let kernel = spec.resolve(exec, x, weights)?;
-                let centre = sums_to_zero && kernel.kind == KernelKind::Linear;
-                let survey = survey.insert(Survey::new(exec, kernel, x, &used, centre)?);
+                let is_linear = kernel.kind == KernelKind::Linear;
+                let may_shift = Some(&used[..]).filter(|_| is_linear && sums_to_zero);
+                // A weight vector beats kernel values once there are many more rows than a row has values.
+                if is_linear && (access == Access::Weights || access == Access::Any && largest >= (8 * x.row_size()).max(512)) {
+                    design = Some(Design::new(exec, x, may_shift)?);
+                }
+                let shift = design.as_ref().map(|design| design.shift().to_vec()).or_else(|| may_shift.map(|rows| median(&sample_rows(x, rows))));
+                let survey = survey.insert(Survey::new(exec, kernel, x, &used, shift)?);
                 let size = survey.magnitude();
                 ensure!(
                     size < 1e290,
                     "kernel values reach {size:e}, which overflows: reduce the scale of X, gamma or degree"
                 );
                 let exact = survey.exact(Isa::active());
-                if used.len().saturating_pow(2).saturating_mul(exact.cost()) > QUICK_BREAK_EVEN {
+                let is_large = used.len().saturating_pow(2).saturating_mul(exact.cost()) > QUICK_BREAK_EVEN;
+                if is_large && design.is_none() && access != Access::ExactValues {
                     quick = pack(exec, survey, x, &mut used)?;
                 }
                 let cost = quick.as_ref().map_or(exact.cost(), |quick| quick.encoding().cost());
@@ -161,14 +122,14 @@ impl<'a> TrainingKernel<'a> {
         let mut ranks = vec![0; samples.count()];
         (0..).zip(&used).for_each(|(rank, &sample)| ranks[sample as usize] = rank);
         classes.iter_mut().for_each(|class| class.sort_unstable_by_key(|&sample| ranks[sample as usize]));
-        let cache = (cost > CACHE_BREAK_EVEN).then(|| {
+        let cache = (cost > CACHE_BREAK_EVEN && design.is_none()).then(|| {
             let cache = RowCache::new(budget.rows);
             // A single problem has nothing to share, and longer rows are cheaper to compute.
             let segments = if problems == 1 { vec![used] } else { classes.clone() };
             let partition = Arc::new(Partition::new(&cache, samples.count(), segments));
             (cache, partition)
         });
-        Ok(Self { samples, survey, quick, exact, cost, classes, ranks, cache, budget })
+        Ok(Self { samples, survey, quick, design, exact, cost, classes, ranks, cache, budget })
     }
 
     pub fn samples(&self) -> Samples<'a> {
@@ -183,6 +144,10 @@ impl<'a> TrainingKernel<'a> {
     /// The point that was subtracted from the features of a linear kernel, as its non-zero coordinates.
     pub fn linear_shift(&self) -> &[(u32, f64)] {
         self.survey.as_ref().filter(|survey| survey.kernel.kind == KernelKind::Linear).map_or(&[], Survey::centre)
+    }
+
+    pub fn design(&self) -> Option<&Design<'a>> {
+        self.design.as_ref()
     }
 
     /// How many solvers fit in memory at once.
@@ -221,11 +186,13 @@ impl<'a> TrainingKernel<'a> {
     pub fn with_view<R>(&self, solver: impl FnOnce(&KernelView) -> R) -> R {
         let quick = self.quick.as_ref().map(|quick| quick as &dyn Gram<f32>);
         let (cached_quick, cached_exact) = (quick.and_then(|quick| self.cached(quick)), self.cached(&*self.exact));
+        let linear = self.design.as_ref().map(|design| LinearGram { design, entries: &*self.exact });
+        let exact = linear.as_ref().map_or(&*self.exact, |linear| linear);
         solver(&KernelView {
             quick: cached_quick.as_ref().map(|cached| cached as _).or(quick),
             quick_error: self.quick.as_ref().map_or(0.0, |quick| quick.encoding().worst_error()),
-            exact: cached_exact.as_ref().map_or(&*self.exact, |cached| cached),
-            exact_once: &*self.exact,
+            exact: cached_exact.as_ref().map_or(exact, |cached| cached),
+            exact_once: exact,
             cost: self.cost,
             is_cached: self.cache.is_some(),
             is_local: self.quick.as_ref().is_some_and(|quick| quick.encoding().is_local()),

@@ -1,20 +1,26 @@
 //! One short file for each formulation: state the problem, and read the model back from the solution.
 
 mod formulation;
+mod head_start;
+mod linear;
 mod nu_svc;
 mod nu_svr;
 mod one_class;
 mod options;
 mod single;
+mod solving;
 mod svc;
 mod svdd;
 mod svr;
 
-pub(crate) use formulation::{Examples, Formulation, Solved, solve};
+pub(crate) use formulation::{Examples, Formulation, Solved};
+pub use linear::{Linear, LinearFit, LinearOneClass, LinearOptions};
+pub(crate) use linear::{Part, finish, solve_part};
+pub(crate) use solving::{Place, solve};
 pub use nu_svc::NuSvc;
 pub use nu_svr::NuSvr;
 pub use one_class::OneClass;
-pub use options::{Fit, FitOptions};
+pub use options::{Fit, FitOptions, Method};
 pub(crate) use single::assemble;
 pub use svc::Svc;
 pub use svdd::Svdd;

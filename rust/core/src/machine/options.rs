@@ -2,6 +2,7 @@
 
 use crate::error::{Result, check_parameter};
 use crate::exec::Runtime;
+use crate::kernel::Access;
 use crate::model::KernelModel;
 use crate::solver::Report;
 
@@ -20,6 +21,11 @@ pub struct FitOptions<'a> {
     pub shrinking: bool,
     /// The most steps for each problem.
     pub max_iter: Option<u64>,
+    /// The solver.
+    pub method: Method,
+    /// Replaces a kernel that is not linear by a factor of at most this rank, and solves that approximation by the
+    /// interior point method. The model's vectors are then the factor's landmarks.
+    pub rank: Option<usize>,
     /// A model to start from, fitted on the same rows or on the first of them.
     pub warm_start: Option<&'a KernelModel>,
     /// Threads, time limit and monitor.
@@ -35,6 +41,8 @@ impl Default for FitOptions<'_> {
             cache_size: None,
             shrinking: true,
             max_iter: None,
+            method: Method::Auto,
+            rank: None,
             warm_start: None,
             runtime: Runtime::default(),
         }
@@ -43,8 +51,29 @@ impl Default for FitOptions<'_> {
 
 impl FitOptions<'_> {
     pub(crate) fn check(&self) -> Result<()> {
-        check_parameter("tol", self.tol, self.tol > 0.0 && self.tol.is_finite(), "(0, inf)")
+        check_parameter("rank", 0, self.rank != Some(0), "[1, inf)")?;
+        check_tolerance(self.tol)
     }
+
+    pub(crate) fn access(&self) -> Access {
+        match self.method {
+            Method::Smo if self.rank.is_none() => Access::Values,
+            Method::Auto if self.rank.is_none() => Access::Any,
+            _ => Access::Weights,
+        }
+    }
+}
+
+/// How a kernel machine's program is solved. Every method ends at the same tolerance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// [`Self::Smo`], started by the linear solvers where the kernel is linear and they are faster.
+    #[default]
+    Auto,
+    /// Block decomposition with SMO, and an active-set method wherever that crawls.
+    Smo,
+    /// A predictor-corrector interior point method, on the features or on a low-rank factor of the kernel.
+    InteriorPoint,
 }
 
 /// A fitted model, and how each of its problems was solved.
@@ -55,6 +84,14 @@ pub struct Fit {
     pub reports: Vec<Report>,
     /// For each problem, a distance in feature space: the margin, the half-width of a tube, or a sphere's radius.
     pub widths: Vec<f64>,
+}
+
+pub(super) fn check_tolerance(tol: f64) -> Result<()> {
+    check_parameter("tol", tol, tol > 0.0 && tol.is_finite(), "(0, inf)")
+}
+
+pub(super) fn check_epsilon(epsilon: f64) -> Result<()> {
+    check_parameter("epsilon", epsilon, epsilon >= 0.0 && epsilon.is_finite(), "[0, inf)")
 }
 
 pub(super) fn check_c(c: f64) -> Result<()> {

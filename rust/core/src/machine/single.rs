@@ -1,9 +1,10 @@
 //! Fits a machine that is one problem, and builds a model from solved problems.
 
-use super::formulation::{Examples, Formulation, Solved, solve};
+use super::formulation::{Examples, Formulation, Solved};
+use super::solving::{Place, solve};
 use super::options::{Fit, FitOptions};
-use crate::data::{MAX_MAGNITUDE, OwnedMatrix, Weights};
-use crate::error::{Result, ensure};
+use crate::data::{OwnedMatrix, Weights, check_targets};
+use crate::error::Result;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};
 use crate::model::{Basis, KernelModel, KernelParts, Task};
 
@@ -18,15 +19,7 @@ pub(super) fn fit(
     formulation.check()?;
     options.check()?;
     let weights = Weights::new(options.sample_weight, samples.count())?;
-    if let Some(y) = y {
-        ensure!(y.len() == samples.count(), "X has {} samples, but y has {}.", samples.count(), y.len());
-        for (row, value) in y.iter().enumerate() {
-            ensure!(
-                value.abs() <= MAX_MAGNITUDE,
-                "Input y contains {value:e} in row {row}; it must be finite and at most {MAX_MAGNITUDE:e} in size."
-            );
-        }
-    }
+    y.map_or(Ok(()), |y| check_targets(y, samples.count()))?;
     let options = &FitOptions { warm_start: options.warm_start.filter(|model| model.task() == task), ..*options };
     options.runtime.run(samples.work(), |exec| {
         let classes = vec![weights.rows().to_vec()];
@@ -35,6 +28,7 @@ pub(super) fn fit(
             classes,
             problems: 1,
             sums_to_zero: y.is_some(),
+            access: options.access(),
             cache_size: options.cache_size,
         };
         let kernel = TrainingKernel::new(exec, samples, usage)?;
@@ -45,7 +39,7 @@ pub(super) fn fit(
             None => vec![0.0; rows.len()],
         };
         let examples = Examples { samples: rows, targets, weights: &weights };
-        let mut solved = solve(exec, formulation, &kernel, &examples, options, ((0, 1), 1.0))?;
+        let mut solved = solve(exec, formulation, &kernel, &examples, options, Place { pair: (0, 1), share: 1.0 })?;
         solved.terms.sort_unstable_by_key(|term| term.0);
         let (support, coefficients): (Vec<u32>, Vec<f64>) = solved.terms.iter().copied().unzip();
         assemble(kernel, task, vec![support], coefficients, &[solved])

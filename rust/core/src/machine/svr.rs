@@ -7,9 +7,9 @@
 //! In the dual, each `b_i` lies within `±C weight_i` and costs `epsilon |b_i|`, and they sum to zero.
 
 use super::formulation::{Examples, Formulation, Reading};
-use super::options::{Fit, FitOptions, check_c};
+use super::options::{Fit, FitOptions, check_c, check_epsilon};
 use super::single;
-use crate::error::{Result, check_parameter};
+use crate::error::Result;
 use crate::kernel::Samples;
 use crate::model::Task;
 use crate::solver::qp::{Problem, Solution, Variable};
@@ -33,7 +33,7 @@ impl Svr {
 impl Formulation for Svr {
     fn check(&self) -> Result<()> {
         check_c(self.c)?;
-        check_parameter("epsilon", self.epsilon, self.epsilon >= 0.0 && self.epsilon.is_finite(), "[0, inf)")
+        check_epsilon(self.epsilon)
     }
 
     fn problem(&self, examples: &Examples) -> Result<Problem> {

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::evaluator::Evaluator;
-use super::hyperplanes::Hyperplanes;
 use super::pairs::{column_for, pairs};
 use crate::data::{OwnedMatrix, RowReader};
 use crate::error::{Result, ensure};
@@ -54,7 +53,7 @@ pub struct KernelModel {
     // Each of these is built by the first prediction that needs it.
     pub(super) quick: OnceLock<Option<Evaluator<f32>>>,
     pub(super) exact: OnceLock<Evaluator<f64>>,
-    pub(super) hyperplanes: OnceLock<Hyperplanes>,
+    pub(super) weights: OnceLock<Vec<f64>>,
 }
 
 impl KernelModel {
@@ -97,7 +96,7 @@ impl KernelModel {
             }
             Basis::Supplied => {}
         }
-        Ok(Self { parts, quick: OnceLock::new(), exact: OnceLock::new(), hyperplanes: OnceLock::new() })
+        Ok(Self { parts, quick: OnceLock::new(), exact: OnceLock::new(), weights: OnceLock::new() })
     }
 
     /// What the model's values mean.

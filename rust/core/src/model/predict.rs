@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 use super::evaluator::{Evaluator, Sums};
-use super::hyperplanes::Hyperplanes;
+use super::hyperplanes::products;
 use super::kernel_model::{Basis, KernelModel, Task};
 use super::pairs::{class_scores, column_for, pair_number, pairs, vote};
 use crate::data::{Matrix, RowReader, check_values};
@@ -25,7 +25,7 @@ const SMALL_WEIGHTS: usize = 1 << 24;
 enum Route<'a> {
     Quick(&'a Evaluator<f32>),
     Exact(&'a Evaluator<f64>),
-    Weights(&'a Hyperplanes),
+    Weights(&'a [f64]),
     Lookup,
 }
 
@@ -167,7 +167,7 @@ impl KernelModel {
     }
 
     fn survey(exec: Exec, kernel: Kernel, vectors: Matrix) -> Result<Survey> {
-        Survey::new(exec, kernel, vectors, &(0..vectors.rows() as u32).collect::<Vec<_>>(), false)
+        Survey::new(exec, kernel, vectors, &(0..vectors.rows() as u32).collect::<Vec<_>>(), None)
     }
 
     fn quick_route(&self, exec: Exec) -> Result<Option<Route<'_>>> {
@@ -185,8 +185,8 @@ impl KernelModel {
         let Some((kernel, vectors)) = self.vectors() else { return Ok(Route::Lookup) };
         if self.uses_weights() {
             let build =
-                || Ok(Hyperplanes { weights: self.weight_vectors()?.unwrap_or_default(), width: vectors.columns() });
-            return get_or_build(&self.hyperplanes, build).map(Route::Weights);
+                || Ok(self.weight_vectors()?.unwrap_or_default());
+            return get_or_build(&self.weights, build).map(|weights| Route::Weights(weights));
         }
         let evaluator = get_or_build(&self.exact, || {
             let encoding = Self::survey(exec, kernel, vectors)?.exact(Isa::active());
@@ -221,8 +221,8 @@ impl KernelModel {
             let sums = match route {
                 Route::Quick(evaluator) => evaluator.sums(exec, x, block)?,
                 Route::Exact(evaluator) => evaluator.sums(exec, x, block)?,
-                Route::Weights(hyperplanes) => {
-                    Sums { values: hyperplanes.products(x, block), row_size: self.intercepts().len() }
+                Route::Weights(weights) => {
+                    Sums { values: products(weights, x, block), row_size: self.intercepts().len() }
                 }
                 Route::Lookup => self.look_up(x, block),
             };

@@ -16,7 +16,16 @@ pub(super) struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(
+    /// Labels with at least two classes present.
+    pub fn new(of_row: &'a [u32], rows: usize, sample_weight: Option<&[f64]>, class_weight: Option<&[f64]>) -> Result<Self> {
+        let labels = Self::in_stream(of_row, rows, sample_weight, class_weight)?;
+        let present = labels.classes.iter().filter(|rows| !rows.is_empty()).count();
+        ensure!(present >= 2, "The number of classes has to be greater than one; got {present} class with positive weight");
+        Ok(labels)
+    }
+
+    /// Labels of one batch, in which any number of the classes may be present.
+    pub fn in_stream(
         of_row: &'a [u32],
         rows: usize,
         sample_weight: Option<&[f64]>,
@@ -31,6 +40,7 @@ impl<'a> Labels<'a> {
             count <= MAX_CLASSES,
             "y has {count} classes, but at most {MAX_CLASSES} are supported. Is this a regression?"
         );
+        ensure!(count >= 2, "The number of classes has to be greater than one; got {count} class");
         for (class, weight) in class_weight.unwrap_or_default().iter().enumerate() {
             ensure!(
                 weight.is_finite() && *weight >= 0.0,
@@ -40,9 +50,6 @@ impl<'a> Labels<'a> {
         let weights = sample_weights.scaled(|row| class_weight.map_or(1.0, |factors| factors[of_row[row] as usize]))?;
         let mut classes = vec![Vec::new(); count];
         weights.rows().iter().for_each(|&row| classes[of_row[row as usize] as usize].push(row));
-        let present = classes.iter().filter(|rows| !rows.is_empty()).count();
-        let qualifier = if present < seen { " with positive weight" } else { "" };
-        ensure!(present >= 2, "The number of classes has to be greater than one; got {present} class{qualifier}");
         Ok(Self { of_row, classes, sample_weights, weights })
     }
 }

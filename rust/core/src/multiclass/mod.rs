@@ -1,7 +1,14 @@
 //! Many binary problems over one packed data set and one cache.
 
+mod crammer_singer;
 mod labels;
 mod one_vs_one;
+mod one_vs_rest;
+mod pegasos;
+
+pub use crammer_singer::CrammerSinger;
+pub use one_vs_rest::l1_min_c;
+pub use pegasos::{Pegasos, PegasosState};
 
 use self::labels::Labels;
 use crate::error::Result;
@@ -13,7 +20,7 @@ impl Svc {
     pub fn fit(&self, samples: Samples, labels: &[u32], options: &FitOptions) -> Result<Fit> {
         self.check()?;
         let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
-        one_vs_one::fit(self, samples, &labels, &labels.sample_weights, options)
+        one_vs_one::fit_formulation(self, samples, &labels, &labels.sample_weights, options)
     }
 }
 
@@ -30,6 +37,6 @@ impl NuSvc {
             .map(|rows| rows.iter().map(|&row| labels.weights.of(row)).sum::<f64>())
             .filter(|&total| total > 0.0);
         self.check_balance(totals.clone().fold(0.0, f64::max), totals.fold(f64::INFINITY, f64::min))?;
-        one_vs_one::fit(self, samples, &labels, &labels.weights, options)
+        one_vs_one::fit_formulation(self, samples, &labels, &labels.weights, options)
     }
 }

@@ -3,20 +3,23 @@
 use super::labels::Labels;
 use crate::data::Weights;
 use crate::error::Result;
-use crate::exec::try_with_capacity;
-use crate::kernel::{KernelUse, Samples, TrainingKernel};
-use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, assemble, solve};
+use crate::exec::{Exec, try_with_capacity};
+use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
+use crate::machine::{Examples, Fit, FitOptions, Formulation, Place, Solved, assemble, solve};
 use crate::model::{Task, column_for, pairs};
 use crate::solver::{Report, Status};
 
+/// Solves one pair's problem.
+type PairSolver<'a> = &'a (dyn Fn(Exec, &TrainingKernel, &Examples, &FitOptions, Place) -> Result<Solved> + Sync);
+
 /// `scale_weights` are the weights that `gamma="scale"` takes into account.
-pub(super) fn fit(
-    formulation: &dyn Formulation,
-    samples: Samples,
-    labels: &Labels,
-    scale_weights: &Weights,
-    options: &FitOptions,
-) -> Result<Fit> {
+pub(super) fn fit_formulation(formulation: &dyn Formulation, samples: Samples, labels: &Labels, scale_weights: &Weights, options: &FitOptions) -> Result<Fit> {
+    let solver: PairSolver = &|exec, kernel, examples, options, place| solve(exec, formulation, kernel, examples, options, place);
+    fit(samples, labels, scale_weights, options, (true, options.access()), solver)
+}
+
+/// `sums_to_zero` and `access` describe the solver; see [`KernelUse`].
+pub(super) fn fit(samples: Samples, labels: &Labels, scale_weights: &Weights, options: &FitOptions, (sums_to_zero, access): (bool, Access), solver: PairSolver) -> Result<Fit> {
     options.check()?;
     let classes = &labels.classes;
     let warm_start = options.warm_start.filter(|model| model.class_sizes().len() == classes.len());
@@ -32,7 +35,8 @@ pub(super) fn fit(
             weights: scale_weights,
             classes: classes.clone(),
             problems: queue.len(),
-            sums_to_zero: true,
+            sums_to_zero,
+            access,
             cache_size: options.cache_size,
         };
         let kernel = TrainingKernel::new(exec, samples, usage)?;
@@ -47,17 +51,8 @@ pub(super) fn fit(
                 .map(|&row| if labels.of_row[row as usize] as usize == first { 1.0 } else { -1.0 })
                 .collect();
             let examples = Examples { samples: rows, targets, weights: &labels.weights };
-            Ok((
-                number,
-                solve(
-                    exec,
-                    formulation,
-                    &kernel,
-                    &examples,
-                    options,
-                    ((first, second), size((first, second)) / total_size),
-                )?,
-            ))
+            let place = Place { pair: (first, second), share: size((first, second)) / total_size };
+            Ok((number, solver(exec, &kernel, &examples, options, place)?))
         })?;
         solved.sort_unstable_by_key(|entry| entry.0);
         let solved: Vec<Solved> = solved.into_iter().map(|entry| entry.1).collect();

@@ -183,3 +183,15 @@ pub(crate) fn load<T: Real, S: Simd>(simd: S, values: &[T]) -> Vector<T, S> {
 pub(crate) fn store<T: Real, S: Simd>(vector: Vector<T, S>, values: &mut [T]) {
     vector.store_slice(&mut values[..Vector::<T, S>::LEN]);
 }
+
+/// Asks for the cache lines that hold the first `bytes` of `values`.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<T>(values: &[T], bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(values).min(bytes)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 CPU has this instruction, and it reads nothing and cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)) };
+    }
+}

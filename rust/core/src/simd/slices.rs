@@ -4,7 +4,7 @@ use super::{Isa, MAX_LANES, Real, vectorized};
 
 /// The sum of `term(a, b)` over two slices, in an order that vectorises and is the same on every instruction set.
 #[inline(always)]
-pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+pub(crate) fn sum_pairs<T: Real>(a: &[T], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let (a_blocks, a_tail) = a.as_chunks::<MAX_LANES>();
     let (b_blocks, b_tail) = b[..a.len()].as_chunks::<MAX_LANES>();
     let mut total = 0.0;
@@ -12,16 +12,16 @@ pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) ->
         let mut sums = [0.0; MAX_LANES];
         for (a, b) in a_blocks.iter().zip(b_blocks) {
             for lane in 0..MAX_LANES {
-                sums[lane] += term(a[lane], b[lane]);
+                sums[lane] += term(a[lane].get(), b[lane]);
             }
         }
         total = (0..4).map(|lane| (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12])).sum();
     }
-    a_tail.iter().zip(b_tail).fold(total, |total, (&a, &b)| total + term(a, b))
+    a_tail.iter().zip(b_tail).fold(total, |total, (&a, &b)| total + term(a.get(), b))
 }
 
 #[inline(always)]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(crate) fn dot<T: Real>(a: &[T], b: &[f64]) -> f64 {
     sum_pairs(a, b, |a, b| a * b)
 }
 

@@ -1,6 +1,10 @@
-//! Optimisers: a problem in, a solution and a report out. Nothing here knows about classes or estimators.
+//! Optimisers: a problem in, a solution and a report out. Nothing here knows about estimators.
 
+pub(crate) mod interior_point;
+pub(crate) mod linear;
+pub(crate) mod pegasos;
 pub(crate) mod qp;
 mod report;
 
+pub(crate) use report::Progress;
 pub use report::{Report, Status};

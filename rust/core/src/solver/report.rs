@@ -1,6 +1,8 @@
-//! How a solver's run ended.
+//! How a solver's run is going, and how it ended.
 
 use serde::{Deserialize, Serialize};
+
+use crate::exec::Exec;
 
 /// Why a solver stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,4 +29,32 @@ pub struct Report {
     pub objective: f64,
     /// The measure that the tolerance bounds.
     pub gap: f64,
+}
+
+/// One problem's contribution to the progress of a call.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// The problem's share of the whole call.
+    share: f64,
+    widest_gap: f64,
+    reported: f64,
+}
+
+impl Progress {
+    pub fn new(share: f64) -> Self {
+        Self { share, ..Self::default() }
+    }
+
+    /// Reports the share of the gap's orders of magnitude that are behind.
+    pub fn at_gap(&mut self, exec: Exec, gap: f64, tolerance: f64) {
+        self.widest_gap = self.widest_gap.max(gap.min(f64::MAX));
+        self.at(exec, 0.95 * (self.widest_gap / gap.max(tolerance)).ln() / (self.widest_gap / tolerance).ln());
+    }
+
+    pub fn at(&mut self, exec: Exec, fraction: f64) {
+        if fraction > self.reported {
+            exec.advance(self.share * (fraction.min(1.0) - self.reported));
+            self.reported = fraction.min(1.0);
+        }
+    }
 }

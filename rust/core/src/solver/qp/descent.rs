@@ -81,7 +81,7 @@ impl Solver<'_> {
                 None => {}
             }
             gram.focus(&|| self.state.samples(roster.active()));
-            self.pace.report_gap(exec, gap, tolerance);
+            self.progress.at_gap(exec, gap, tolerance);
             last = self.round(gram, &mut block, roster.active(), &extremes, &last, tolerance)?;
             idle_rounds = if last.improved { 0 } else { idle_rounds + 1 };
             work += last.work;

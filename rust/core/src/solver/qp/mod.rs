@@ -25,11 +25,11 @@ mod smo;
 mod state;
 mod working_set;
 
-pub(crate) use problem::{Problem, Variable};
+pub(crate) use problem::{Problem, Variable, scramble};
 
 use self::shrinking::Roster;
 use self::state::State;
-use super::{Report, Status};
+use super::{Progress, Report, Status};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::KernelView;
@@ -99,6 +99,7 @@ pub(crate) struct Solver<'a> {
     state: State<'a>,
     precision: precision::Ledger,
     pace: pace::Pace,
+    progress: Progress,
     iterations: u64,
 }
 
@@ -133,8 +134,16 @@ impl<'a> Solver<'a> {
             Start::Seed(seed) => (seed.values, Some((seed.doubtful, seed.tolerance))),
         };
         let (state, precision) = (State::new(problem, values), precision::Ledger::new(kernel, problem));
-        let mut solver =
-            Self { exec, kernel, settings, state, precision, pace: pace::Pace::new(settings.share), iterations: 0 };
+        let mut solver = Self {
+            exec,
+            kernel,
+            settings,
+            state,
+            precision,
+            pace: pace::Pace::default(),
+            progress: Progress::new(settings.share),
+            iterations: 0,
+        };
         match band.zip(kernel.quick) {
             Some(((doubtful, tolerance), quick)) => {
                 solver.compute_first_gradient(&doubtful)?;
@@ -159,7 +168,7 @@ impl<'a> Solver<'a> {
             Stop::Reached => Status::Converged,
             Stop::Limit(status) => status,
         };
-        self.pace.report(self.exec, 1.0);
+        self.progress.at(self.exec, 1.0);
         let state = &self.state;
         let extremes = state.extremes(state.all());
         let gap = state::gap(&extremes).max(0.0);
@@ -167,7 +176,7 @@ impl<'a> Solver<'a> {
             if status == Status::TimeLimit { state.tracked_squared_norm() } else { state.squared_norm() };
         let multipliers = (0..).zip(&extremes).map(|(group, extremes)| Multiplier {
             value: state.multiplier(group, extremes),
-            lowest_rise: extremes.lowest_rise - self.precision.allowance(),
+            lowest_rise: self.precision.lowest_true_rise(state, group),
         });
         Ok(Ok(Solution {
             values: state.values.clone(),

@@ -2,7 +2,6 @@
 //!
 //! They depend on the problem and never on threads or timing, so that every run takes the same path.
 
-use crate::exec::Exec;
 use crate::kernel::{BLOCK, CHUNK, KernelView};
 
 /// This many active variables are solved as one block, to the end.
@@ -68,10 +67,6 @@ pub(super) fn split(kernel: &KernelView, active: &[u32], members: &[u32], round:
 /// What earlier rounds have shown about this problem.
 #[derive(Default)]
 pub(super) struct Pace {
-    /// This problem's share of the whole call.
-    share: f64,
-    widest_gap: f64,
-    reported: f64,
     /// How many times the active-set method has run out of its allowance, which doubles each time.
     failures: i32,
     /// Whether SMO crawled on the last block, and the active-set method finished it.
@@ -79,10 +74,6 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub fn new(share: f64) -> Self {
-        Self { share, ..Self::default() }
-    }
-
     /// The steps that SMO gets on a block, and then the multiply-adds that the active-set method gets: about equal time.
     pub fn allowances(&self, size: usize) -> (u64, f64) {
         let steps = 30.0 * size as f64 * 2f64.powi(self.failures);
@@ -100,18 +91,5 @@ impl Pace {
 
     pub fn forget_failures(&mut self) {
         self.failures = 0;
-    }
-
-    /// Reports progress as the share of the gap's orders of magnitude that are behind.
-    pub fn report_gap(&mut self, exec: Exec, gap: f64, tolerance: f64) {
-        self.widest_gap = self.widest_gap.max(gap);
-        self.report(exec, 0.95 * (self.widest_gap / gap).ln() / (self.widest_gap / tolerance).ln());
-    }
-
-    pub fn report(&mut self, exec: Exec, fraction: f64) {
-        if fraction > self.reported {
-            exec.advance(self.share * (fraction.min(1.0) - self.reported));
-            self.reported = fraction.min(1.0);
-        }
     }
 }

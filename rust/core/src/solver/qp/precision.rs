@@ -40,8 +40,10 @@ pub(super) struct Ledger {
     energy: f64,
     /// Which variables have had their true gradient computed.
     refreshed: Vec<bool>,
-    /// Bounds on the error of the refreshed variables, and of the others.
-    errors: [f64; 2],
+    /// A bound on the error of the variables that have not.
+    stale_error: f64,
+    /// Each variable's error bound, as of the last certificate.
+    errors: Vec<f64>,
 }
 
 impl Ledger {
@@ -59,7 +61,8 @@ impl Ledger {
             recent_squares: 0.0,
             energy: 0.0,
             refreshed: vec![false; count],
-            errors: [0.0; 2],
+            stale_error: 0.0,
+            errors: vec![0.0; count],
         }
     }
 
@@ -74,9 +77,10 @@ impl Ledger {
         }
     }
 
-    /// How far the gradient of a variable near violating may be from the true one.
-    pub fn allowance(&self) -> f64 {
-        self.errors[0] + 8.0 * self.drift()
+    /// A slope that no true rise in this group is below.
+    pub fn lowest_true_rise(&self, state: &State, group: u32) -> f64 {
+        let rises = state.slots.iter().zip(&self.errors).filter(|(slot, _)| slot.group == group);
+        rises.fold(f64::INFINITY, |lowest, (slot, error)| lowest.min(slot.rise() - error)) - 8.0 * self.drift()
     }
 
     /// The likely error that all moves so far have left in a double-precision gradient.
@@ -216,7 +220,7 @@ impl Solver<'_> {
         self.state.track_squared_norm(self.state.squared_norm() - self.state.tracked_squared_norm());
         let ledger = &mut self.precision;
         ledger.energy = ledger.energy_at(&self.state).0;
-        ledger.errors = [0.0; 2];
+        ledger.errors.fill(0.0);
         Ok(())
     }
 
@@ -268,7 +272,7 @@ impl Solver<'_> {
         let suspects = self.doubtful(tolerance, |_| bound);
         let mut batch = if suspects.is_empty() { suspects } else { self.sample(suspects) };
         // Errors of the variables that were refreshed before this call, and of the others.
-        let mut errors = if batch.is_empty() { [bound; 2] } else { [0.0, self.precision.errors[1]] };
+        let mut errors = if batch.is_empty() { [bound; 2] } else { [0.0, self.precision.stale_error] };
         let was_refreshed = self.precision.refreshed.clone();
         let (mut exact, mut safety) = (vec![false; was_refreshed.len()], SAFETY);
         while !batch.is_empty() {
@@ -281,14 +285,15 @@ impl Solver<'_> {
             batch = self.doubtful(if self.computed_gap() <= tolerance { tolerance } else { 0.0 }, error);
             let room = tolerance - 2.0 * errors[1];
             if patient && safety == SAFETY && batch.len() > 2 * SAMPLE && room > 0.3 * tolerance {
-                self.precision.errors = [errors[1]; 2];
+                self.precision.stale_error = errors[1];
+                self.precision.errors.fill(errors[1]);
                 return Ok(Certificate::HoldsBelow(0.95 * room));
             }
             safety = 2.0;
         }
-        let unchecked = |v: u32| !(exact[v as usize] || was_refreshed[v as usize]);
-        let any_unchecked = !self.doubtful(0.0, |v| if unchecked(v) { errors[1] } else { 0.0 }).is_empty();
-        self.precision.errors = [errors[usize::from(any_unchecked)], errors[1]];
+        let error = |(&exact, &refreshed): (&bool, &bool)| if exact { 0.0 } else { errors[usize::from(!refreshed)] };
+        self.precision.errors = exact.iter().zip(&was_refreshed).map(error).collect();
+        self.precision.stale_error = errors[1];
         Ok(if self.computed_gap() <= tolerance { Certificate::Holds } else { Certificate::Fails })
     }
 }

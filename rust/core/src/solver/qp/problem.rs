@@ -21,7 +21,7 @@ pub(crate) struct Problem {
 
 /// Shuffles positions reproducibly, so that ties do not all go to one class or one neighbourhood.
 #[inline(always)]
-pub(super) fn scramble(position: u32) -> u32 {
+pub(crate) fn scramble(position: u32) -> u32 {
     position.wrapping_mul(0x9E37_79B1)
 }
 
@@ -32,7 +32,7 @@ pub(super) fn unscramble(key: u32) -> u32 {
 }
 
 impl Problem {
-    pub(super) fn has_infinite_bounds(&self) -> bool {
+    pub fn has_infinite_bounds(&self) -> bool {
         self.variables.iter().any(|variable| (variable.high - variable.low).is_infinite())
     }
 
@@ -53,9 +53,19 @@ impl Problem {
         values
     }
 
-    /// Adds `shortfall` to the members: first by shrinking those of the other sign, then by filling some to a bound.
+    /// Adds `shortfall` to the members: to the free ones, or else by shrinking those of the other sign and then filling.
     fn repair_sum(&self, mut members: Vec<usize>, mut shortfall: f64, values: &mut [f64]) {
         let sign = shortfall.signum();
+        // Variables at a bound stay there if the others have room enough.
+        let room = |v: usize, value: f64| {
+            let variable = &self.variables[v];
+            let is_inside = value != 0.0 && variable.low < value && value < variable.high;
+            if is_inside { (variable.stop(value, 1.0, sign > 0.0) - value).abs().min(value.abs()) } else { 0.0 }
+        };
+        let total: f64 = members.iter().map(|&v| room(v, values[v])).sum();
+        if total > shortfall.abs() {
+            return members.iter().for_each(|&v| values[v] += shortfall / total * room(v, values[v]));
+        }
         let opposed: f64 = members.iter().map(|&v| (-sign * values[v]).max(0.0)).sum();
         let taken = opposed.min(shortfall.abs());
         for &v in &members {

@@ -1,0 +1,135 @@
+//! Trains and applies the linear machines. Their models are plain arrays, which Python owns.
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use widemargin::{CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, LinearSolver, Loss, Penalty};
+
+use crate::arrays::{BorrowedMatrix, class_array, table};
+use crate::gateway::{Controls, to_python};
+use crate::reports::{self, ReportRow};
+use crate::settings::{Outcomes, unknown};
+
+/// A linear problem and how to solve it, as the attributes of a Python object.
+#[derive(FromPyObject)]
+pub struct Recipe {
+    machine: String,
+    /// C, or nu for the one-class machine.
+    strength: f64,
+    loss: String,
+    epsilon: f64,
+    penalty: String,
+    fit_intercept: bool,
+    intercept_scaling: Option<f64>,
+    solver: String,
+    tol: f64,
+    max_iter: u64,
+    seed: u64,
+}
+
+impl Recipe {
+    fn loss(&self) -> widemargin::Result<Loss> {
+        Ok(match self.loss.as_str() {
+            "hinge" => Loss::Hinge,
+            "squared_hinge" => Loss::SquaredHinge,
+            "logistic" => Loss::Logistic,
+            "squared" => Loss::Squared,
+            "epsilon_insensitive" => Loss::EpsilonInsensitive(self.epsilon),
+            "squared_epsilon_insensitive" => Loss::SquaredEpsilonInsensitive(self.epsilon),
+            name => return Err(unknown("loss", name)),
+        })
+    }
+
+    fn options<'a>(&self, outcomes: &'a Outcomes) -> PyResult<LinearOptions<'a>> {
+        let [sample_weight, class_weight] = outcomes.weights()?;
+        Ok(LinearOptions {
+            sample_weight,
+            class_weight,
+            intercept: if self.fit_intercept { self.intercept_scaling.map_or(Intercept::Free, Intercept::Penalised) } else { Intercept::None },
+            tol: self.tol,
+            max_iter: self.max_iter,
+            solver: match self.solver.as_str() {
+                "dual_cd" => LinearSolver::DualDescent,
+                "newton" | "primal_cd" => LinearSolver::Newton,
+                "interior_point" => LinearSolver::InteriorPoint,
+                _ => LinearSolver::Auto,
+            },
+            seed: self.seed,
+            ..LinearOptions::default()
+        })
+    }
+}
+
+/// The weights, flattened, and the intercepts.
+#[derive(FromPyObject)]
+pub struct Weights<'py>(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>);
+
+impl Weights<'_> {
+    pub fn model(&self) -> PyResult<LinearModel<'_>> {
+        LinearModel::new(self.0.as_slice()?, self.1.as_slice()?).map_err(to_python)
+    }
+}
+
+/// The weights, with a row for each function, and the intercepts.
+pub type ExportedWeights<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<f64>>);
+
+pub fn export_weights<'py>(py: Python<'py>, model: &LinearModel) -> PyResult<ExportedWeights<'py>> {
+    Ok((table(py, model.weights().to_vec(), model.input_width())?, PyArray1::from_slice(py, model.intercepts())))
+}
+
+/// For each function, the rows of its support vectors and their dual variables.
+type Duals<'py> = Vec<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>)>;
+type StartingDuals<'py> = Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>)>;
+
+fn earlier_fit((weights, duals): (Weights, StartingDuals)) -> PyResult<LinearFit> {
+    let model = LinearModel::new(weights.0.as_slice()?.to_vec(), weights.1.as_slice()?.to_vec()).map_err(to_python)?;
+    let duals = duals.iter().map(|(rows, values)| rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect());
+    Ok(LinearFit { model, duals: duals.collect(), reports: Vec::new() })
+}
+
+/// Returns the weights, the dual variables, and a report for each problem.
+#[pyfunction]
+pub fn fit_linear_machine<'py>(
+    py: Python<'py>,
+    recipe: Recipe,
+    x: BorrowedMatrix,
+    outcomes: Outcomes,
+    warm_start: Option<(Weights, StartingDuals)>,
+    controls: &Controls,
+) -> PyResult<(ExportedWeights<'py>, Duals<'py>, Vec<ReportRow>)> {
+    let earlier = warm_start.map(earlier_fit).transpose()?;
+    let (x, labels, y, options) = (x.view()?, outcomes.labels()?, outcomes.targets()?, recipe.options(&outcomes)?);
+    let fit = controls.run(py, |runtime| {
+        let options = &LinearOptions { runtime, warm_start: earlier.as_ref(), ..options };
+        let linear = Linear { loss: recipe.loss()?, penalty: if recipe.penalty == "l1" { Penalty::L1 } else { Penalty::L2 }, c: recipe.strength };
+        match recipe.machine.as_str() {
+            "ovr" => linear.fit_classes(x, labels, options),
+            "crammer_singer" => CrammerSinger { c: recipe.strength }.fit(x, labels, options),
+            "regression" => linear.fit_targets(x, y, options),
+            "one_class" => LinearOneClass { nu: recipe.strength }.fit(x, options),
+            name => Err(unknown("machine", name)),
+        }
+    })?;
+    let export = |duals: &Vec<(u32, f64)>| (PyArray1::from_iter(py, duals.iter().map(|dual| dual.0)), PyArray1::from_iter(py, duals.iter().map(|dual| dual.1)));
+    Ok((export_weights(py, &fit.model)?, fit.duals.iter().map(export).collect(), reports::rows(&fit.reports)))
+}
+
+/// The largest C at which the L1 penalty leaves the recipe's classifier empty.
+#[pyfunction]
+pub fn l1_min_c(py: Python, recipe: Recipe, x: BorrowedMatrix, outcomes: Outcomes) -> PyResult<f64> {
+    let (x, labels, options) = (x.view()?, outcomes.labels()?, recipe.options(&outcomes)?);
+    Controls::default().run(py, |runtime| widemargin::l1_min_c(recipe.loss()?, x, labels, &LinearOptions { runtime, ..options }))
+}
+
+/// Each row's value of each function.
+#[pyfunction]
+pub fn linear_values<'py>(py: Python<'py>, weights: Weights, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Bound<'py, PyAny>> {
+    let (model, x) = (weights.model()?, x.view()?);
+    table(py, Controls::with_jobs(n_jobs).run(py, |runtime| model.values(x, &runtime))?, model.intercepts().len())
+}
+
+/// Each row's class.
+#[pyfunction]
+pub fn linear_classes<'py>(py: Python<'py>, weights: Weights, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+    let (model, x) = (weights.model()?, x.view()?);
+    Controls::with_jobs(n_jobs).run(py, |runtime| model.classify(x, &runtime)).map(|classes| class_array(py, classes))
+}

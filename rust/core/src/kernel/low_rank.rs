@@ -1,0 +1,109 @@
+//! A low-rank factor `K ≈ GG'`, by Cholesky elimination with pivots drawn in proportion to what is left of the diagonal.
+//!
+//! The pivots are *landmarks*: a weight vector over the factor's columns is an expansion over them alone.
+
+use super::gram::Gram;
+use crate::data::Matrix;
+use crate::error::Result;
+use crate::exec::{Buffer, Exec};
+use crate::simd::{Isa, add_scaled, dot, vectorized};
+
+/// Candidates whose kernel rows are computed together.
+const CANDIDATES: usize = 32;
+const PART: usize = 128;
+/// A sample with less than this share of the largest diagonal entry left is explained.
+const EXPLAINED: f64 = 1e-11;
+
+pub(crate) struct LowRankFactor {
+    /// A row for each sample, of `stride` entries; those past the number of landmarks are zero.
+    rows: Buffer<f64>,
+    stride: usize,
+    /// Positions among the samples.
+    landmarks: Vec<usize>,
+}
+
+impl LowRankFactor {
+    /// `residuals` is the diagonal of the kernel on `samples`.
+    pub fn new(exec: Exec, gram: &dyn Gram<f64>, samples: &[u32], mut residuals: Vec<f64>, rank: usize) -> Result<Self> {
+        let (count, stride) = (samples.len(), rank.min(samples.len()));
+        let mut factor = Self { rows: Buffer::zeroed(count.saturating_mul(stride))?, stride, landmarks: Vec::new() };
+        let floor = EXPLAINED * residuals.iter().copied().fold(0.0, f64::max);
+        let mut kernel = Buffer::zeroed(CANDIDATES * count)?;
+        while factor.landmarks.len() < stride {
+            let candidates = draw(&residuals, floor, CANDIDATES.min(stride - factor.landmarks.len()));
+            let named: Vec<u32> = candidates.iter().map(|&at| samples[at]).collect();
+            gram.fill(exec, &named, samples, &mut kernel.chunks_mut(count).take(named.len()).collect::<Vec<_>>())?;
+            let first = factor.landmarks.len();
+            let pivots = factor.accept(&candidates, &kernel, &mut residuals, floor);
+            if candidates.is_empty() {
+                break;
+            }
+            let parts = (0..).step_by(PART).zip(factor.rows.chunks_mut(PART * stride).zip(residuals.chunks_mut(PART)));
+            exec.sized(count * pivots.len() * (first + 16)).for_each(parts, |(start, (rows, residuals))| {
+                vectorized!(Isa::active(), _ => for ((at, row), residual) in (start..).zip(rows.chunks_mut(stride)).zip(residuals) {
+                    for (column, (candidate, pivot)) in (first..).zip(&pivots) {
+                        row[column] = (kernel[candidate * count + at] - dot(&row[..column], pivot)) / pivot[column];
+                        *residual -= row[column] * row[column];
+                    }
+                });
+                Ok(())
+            })?;
+        }
+        Ok(factor)
+    }
+
+    /// `G`.
+    pub fn matrix(&self) -> Result<Matrix<'_>> {
+        Matrix::dense(&*self.rows, self.rows.len() / self.stride, self.stride)
+    }
+
+    /// Makes landmarks of the candidates that those before them do not mostly explain. Returns their numbers among the
+    /// candidates, with their finished rows.
+    fn accept(&mut self, candidates: &[usize], kernel: &[f64], residuals: &mut [f64], floor: f64) -> Vec<(usize, Vec<f64>)> {
+        let (first, count, mut pivots) = (self.landmarks.len(), residuals.len(), Vec::<(usize, Vec<f64>)>::new());
+        for (candidate, &at) in candidates.iter().enumerate() {
+            let mut row = self.rows[at * self.stride..][..first].to_vec();
+            for (earlier, pivot) in &pivots {
+                row.push((kernel[earlier * count + at] - dot(&row, pivot)) / pivot[row.len()]);
+            }
+            let left = kernel[candidate * count + at] - dot(&row, &row);
+            if left > floor.max(0.2 * residuals[at]) {
+                row.push(left.sqrt());
+                pivots.push((candidate, row));
+                self.landmarks.push(at);
+            } else if pivots.is_empty() {
+                residuals[at] = 0.0;
+            }
+        }
+        pivots
+    }
+
+    /// The expansion over the landmarks that equals `Σ coefficient · row`, as (position, coefficient).
+    pub fn onto_landmarks(&self, terms: &[(u32, f64)]) -> Vec<(usize, f64)> {
+        let row = |at: usize| &self.rows[at * self.stride..][..self.stride];
+        let mut weights = vec![0.0; self.landmarks.len()];
+        terms.iter().for_each(|&(at, coefficient)| add_scaled(&mut weights, coefficient, row(at as usize)));
+        for (column, &landmark) in self.landmarks.iter().enumerate().rev() {
+            weights[column] /= row(landmark)[column];
+            let solved = weights[column];
+            add_scaled(&mut weights[..column], -solved, row(landmark));
+        }
+        self.landmarks.iter().copied().zip(weights).filter(|term| term.1 != 0.0).collect()
+    }
+}
+
+/// Up to `count` positions at even steps through the running total of the residuals above `floor`, the largest first.
+fn draw(residuals: &[f64], floor: f64, count: usize) -> Vec<usize> {
+    let open = || residuals.iter().copied().enumerate().filter(|entry| entry.1 > floor);
+    let step = open().map(|entry| entry.1).sum::<f64>() / count as f64;
+    let (mut drawn, mut total) = (Vec::new(), step / 2.0);
+    for (at, residual) in open() {
+        total += residual;
+        if total >= step && drawn.len() < count {
+            total %= step;
+            drawn.push(at);
+        }
+    }
+    drawn.sort_by(|&a, &b| residuals[b].total_cmp(&residuals[a]));
+    drawn
+}

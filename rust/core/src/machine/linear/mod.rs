@@ -1,0 +1,8 @@
+//! The linear machines, which work on weight vectors and never form a kernel.
+
+mod options;
+mod single;
+
+pub use options::{Linear, LinearFit, LinearOptions};
+pub(crate) use single::{Part, finish, solve_part};
+pub use single::LinearOneClass;

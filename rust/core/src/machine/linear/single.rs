@@ -1,0 +1,100 @@
+//! The linear machines that are one problem: regression, and the one-class machine.
+
+use super::options::{Linear, LinearFit, LinearOptions};
+use crate::data::{Design, Matrix, Weights, check_targets};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+use crate::linalg::Products;
+use crate::machine::options::check_nu;
+use crate::model::LinearModel;
+use crate::solver::Report;
+use crate::solver::linear::{self, Intercept, Loss, Penalty, Problem};
+
+/// One of a model's functions.
+pub(crate) struct Part {
+    weights: Vec<f64>,
+    intercept: f64,
+    duals: Vec<(u32, f64)>,
+}
+
+impl Part {
+    /// `weights`, with the intercept last, are for the features of `design`, and `duals` for these rows.
+    pub fn new(design: &Design, mut weights: Vec<f64>, rows: &[u32], duals: &[f64]) -> Self {
+        let intercept = weights.pop().unwrap_or_default();
+        let duals = rows.iter().copied().zip(duals.iter().copied()).filter(|entry| entry.1 != 0.0).collect();
+        Self { intercept: design.unshifted_intercept(&weights, intercept), weights, duals }
+    }
+
+    /// The function of a class that has no rows: below any other.
+    pub fn never(design: &Design) -> Self {
+        Self { weights: vec![0.0; design.columns()], intercept: -1e30, duals: Vec::new() }
+    }
+}
+
+/// Solves for function number `output` of `outputs`.
+pub(crate) fn solve_part(exec: Exec, problem: &Problem, options: &LinearOptions, output: usize, outputs: usize) -> Result<(Part, Report)> {
+    ensure!(problem.costs.iter().all(|cost| (1e-100..=1e100).contains(cost)), "C times a row's weight must lie between 1e-100 and 1e100");
+    let start = options.start(problem.design, &problem.rows, output, outputs);
+    let solution = linear::solve(exec, problem, start, options.settings(1.0 / outputs as f64))?;
+    Ok((Part::new(problem.design, solution.point.weights, &problem.rows, &solution.point.duals), solution.report))
+}
+
+pub(crate) fn finish(parts: Vec<Part>, reports: Vec<Report>) -> Result<LinearFit> {
+    let weights: Vec<f64> = parts.iter().flat_map(|part| &part.weights).copied().collect();
+    let intercepts: Vec<f64> = parts.iter().map(|part| part.intercept).collect();
+    ensure!(weights.iter().chain(&intercepts).all(|value| value.is_finite()), "the weights overflowed: reduce the scale of X, y or C");
+    Ok(LinearFit { model: LinearModel::new(weights, intercepts)?, duals: parts.into_iter().map(|part| part.duals).collect(), reports })
+}
+
+impl Linear {
+    /// Fits the targets `y`. The loss must be one for regression.
+    pub fn fit_targets(&self, x: Matrix, y: &[f64], options: &LinearOptions) -> Result<LinearFit> {
+        self.check()?;
+        ensure!(!matches!(self.loss, Loss::Hinge | Loss::SquaredHinge | Loss::Logistic), "{:?} is not a loss for regression", self.loss);
+        let weights = Weights::new(options.sample_weight, x.rows())?;
+        check_targets(y, x.rows())?;
+        options.run(x, weights.rows(), 1, |exec, design| {
+            let examples = weights.rows().iter().map(|&row| (row, y[row as usize], self.c * weights.of(row)));
+            let (part, report) = solve_part(exec, &Problem::new(design, examples, self.loss, self.penalty, options.intercept), options, 0, 1)?;
+            finish(vec![part], vec![report])
+        })
+    }
+}
+
+/// The one-class machine with a linear kernel: minimise `|w|²/2 + nu n b + Σ weight_i max(0, -w·x_i - b)`.
+#[derive(Clone, Copy, Debug)]
+pub struct LinearOneClass {
+    /// An upper bound on the share of rows left outside, and a lower bound on the share of support vectors.
+    pub nu: f64,
+}
+
+impl LinearOneClass {
+    /// Finds the half-space that holds the rows. The option `intercept` does not apply.
+    pub fn fit(&self, x: Matrix, options: &LinearOptions) -> Result<LinearFit> {
+        check_nu(self.nu)?;
+        let weights = Weights::new(options.sample_weight, x.rows())?;
+        // The origin is part of this problem, so the features must not be shifted.
+        LinearOptions { intercept: Intercept::None, ..*options }.run(x, weights.rows(), 1, |exec, design| {
+            let examples = weights.rows().iter().map(|&row| (row, 0.0, weights.of(row)));
+            let problem = Problem::new(design, examples, Loss::Hinge, Penalty::L2, Intercept::Free).with_dual_sum(self.nu * weights.total());
+            let (mut part, report) = solve_part(exec, &problem, &LinearOptions { intercept: Intercept::Free, ..*options }, 0, 1)?;
+            let products = Products { exec, design, rows: weights.rows() };
+            part.intercept = -boundary(products, &part.weights, &weights, self.nu)?;
+            finish(vec![part], vec![report])
+        })
+    }
+}
+
+/// The best threshold for these weights, which leaves at most a share `nu` of the rows strictly below it.
+fn boundary(products: Products, direction: &[f64], weights: &Weights, nu: f64) -> Result<f64> {
+    let mut scores = vec![0.0; products.rows.len()];
+    products.scores(&[direction, &[0.0]].concat(), &mut scores)?;
+    let mut ranked: Vec<(f64, u32)> = scores.into_iter().zip(products.rows.iter().copied()).collect();
+    ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut allowance = nu * weights.total() * (1.0 + 1e-12);
+    let &(score, row) = ranked.iter().find(|entry| { allowance -= weights.of(entry.1); allowance < 0.0 }).unwrap_or(&ranked[ranked.len() - 1]);
+    // Prediction may sum in another order, and rows on the boundary must stay inside.
+    let mut size = 0.0;
+    products.design.row(row).for_each(|column, value| size += (value * direction[column]).abs());
+    Ok(score - 1e-13 * size)
+}

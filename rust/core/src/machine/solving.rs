@@ -1,0 +1,133 @@
+//! The one routine that solves any formulation.
+
+use super::formulation::{Examples, Formulation, Solved};
+use super::head_start::{self, HeadStart};
+use super::options::{FitOptions, Method};
+use crate::data::{Design, Weights};
+use crate::error::{Error, Result};
+use crate::exec::Exec;
+use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
+use crate::model::KernelModel;
+use crate::solver::{Report, Status};
+use crate::solver::qp::{Problem, Settings, Solver};
+
+/// The rank of the factor on which the interior point method starts an exact solution.
+const STARTING_RANK: usize = 256;
+
+/// Where a problem stands in its fit.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// Which part of a warm start's model it is.
+    pub pair: (usize, usize),
+    /// How much of the whole fit it is.
+    pub share: f64,
+}
+
+/// The most that the tolerance is tightened before the solution's scale is looked at again, and in all.
+const TIGHTENING: (f64, f64) = (1e-2, 1e-8);
+
+pub(crate) fn solve(
+    exec: Exec,
+    formulation: &dyn Formulation,
+    kernel: &TrainingKernel,
+    examples: &Examples,
+    options: &FitOptions,
+    place: Place,
+) -> Result<Solved> {
+    if let Some(rank) = options.rank.filter(|_| kernel.design().is_none()) {
+        return solve_at_rank(exec, formulation, kernel, examples, options, place, rank);
+    }
+    let problem = formulation.problem(examples)?;
+    let settings = Settings { max_iterations: options.max_iter.unwrap_or(u64::MAX), shrinking: options.shrinking, share: place.share };
+    let HeadStart { guess, iterations } = match (options.warm_start, options.method, kernel.design()) {
+        (Some(model), ..) => HeadStart { guess: Some(starting_guess(&problem, model, place.pair)), iterations: 0 },
+        (None, Method::InteriorPoint, Some(design)) => {
+            let rows: Vec<u32> = problem.variables.iter().map(|variable| variable.sample).collect();
+            head_start::by_interior_point(exec, design, &rows, &problem, settings)?
+        }
+        (None, Method::InteriorPoint, None) => {
+            let factor = factor(exec, kernel, examples, STARTING_RANK)?;
+            let runs = problem.variables.chunk_by(|a, b| a.sample == b.sample);
+            let rows: Vec<u32> = (0..).zip(runs).flat_map(|(row, run)| std::iter::repeat_n(row, run.len())).collect();
+            head_start::by_interior_point(exec, &Design::new(exec, factor.matrix()?, None)?, &rows, &problem, settings)?
+        }
+        (None, _, Some(design)) => head_start::by_linear_solver(exec, design, &problem, settings)?,
+        (None, _, None) => HeadStart::default(),
+    };
+    let share = if iterations > 0 { 0.0 } else { place.share };
+    let settings = Settings { max_iterations: settings.max_iterations - iterations, share, ..settings };
+    let solution = kernel.with_view(|view| {
+        let mut solver = Solver::new(exec, view, &problem, guess, settings)?;
+        // An absolute tolerance says nothing about a problem whose whole gradient is smaller than it.
+        let first_unit = solver.gradient_range().clamp(f64::MIN_POSITIVE, 1.0);
+        let mut unit = first_unit;
+        loop {
+            let solution =
+                solver.run(options.tol * unit)?.map_err(|_| Error::Infeasible(formulation.why_unbounded()))?;
+            let needed = formulation.resolution_needed(&solution).max(TIGHTENING.1 * first_unit);
+            if solution.report.status != Status::Converged
+                || solution.report.gap <= options.tol * needed
+                || unit <= needed
+            {
+                return Ok::<_, Error>(solution);
+            }
+            unit = (0.5 * needed).max(TIGHTENING.0 * unit);
+        }
+    })?;
+    let reading = formulation.read(&problem, &solution)?;
+    let entries: Vec<(u32, f64)> =
+        problem.variables.iter().map(|variable| variable.sample).zip(solution.values).collect();
+    let by_sample = entries
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| (run[0].0, reading.factor * run.iter().map(|entry| entry.1).sum::<f64>()));
+    let mut report = Report { objective: reading.objective, iterations: iterations + solution.report.iterations, ..solution.report };
+    if report.status == Status::PrecisionLimit && report.gap.max(solution.resolution) <= options.tol {
+        report.status = Status::Converged;
+    }
+    Ok(Solved {
+        terms: by_sample.filter(|term| term.1 != 0.0).collect(),
+        intercept: reading.intercept,
+        report,
+        width: reading.width,
+    })
+}
+
+fn factor(exec: Exec, kernel: &TrainingKernel, examples: &Examples, rank: usize) -> Result<LowRankFactor> {
+    let diagonal = kernel.diagonal(exec, &examples.samples)?;
+    kernel.with_view(|view| LowRankFactor::new(exec, view.exact_once, &examples.samples, diagonal, rank))
+}
+
+/// Solves the same formulation with a linear kernel on a low-rank factor, and expands the answer over its landmarks.
+fn solve_at_rank(exec: Exec, formulation: &dyn Formulation, kernel: &TrainingKernel, examples: &Examples, options: &FitOptions, place: Place, rank: usize) -> Result<Solved> {
+    let (factor, count) = (factor(exec, kernel, examples, rank)?, examples.samples.len());
+    let weights = Weights::new(Some(&examples.iter().map(|example| example.2).collect::<Vec<_>>()), count)?;
+    let options = FitOptions { method: Method::InteriorPoint, rank: None, warm_start: None, ..*options };
+    let usage = KernelUse { weights: &weights, classes: vec![weights.rows().to_vec()], problems: 1, sums_to_zero: false, access: options.access(), cache_size: options.cache_size };
+    let spec = KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() };
+    let linear = TrainingKernel::new(exec, Samples::Features(factor.matrix()?, spec), usage)?;
+    let rows = Examples { samples: weights.rows().to_vec(), targets: examples.targets.clone(), weights: &weights };
+    let solved = solve(exec, formulation, &linear, &rows, &options, place)?;
+    let terms = factor.onto_landmarks(&solved.terms).into_iter().map(|(at, coefficient)| (examples.samples[at], coefficient));
+    Ok(Solved { terms: terms.collect(), ..solved })
+}
+
+/// The model's coefficients for the same samples, rescaled where a group's sum fixes their scale.
+fn starting_guess(problem: &Problem, model: &KernelModel, pair: (usize, usize)) -> Vec<f64> {
+    let known: std::collections::HashMap<u32, f64> =
+        model.terms(pair).map(|(vector, value)| (model.support()[vector], value)).collect();
+    let mut totals = vec![0.0; problem.sums.len()];
+    let mut guess = Vec::with_capacity(problem.variables.len());
+    for variable in &problem.variables {
+        let value = known.get(&variable.sample).copied().unwrap_or(0.0);
+        let allowed = if value > 0.0 { variable.high } else { variable.low } != 0.0;
+        guess.push(if allowed { value } else { 0.0 });
+        totals[variable.group as usize] += if allowed { value } else { 0.0 };
+    }
+    for (value, variable) in guess.iter_mut().zip(&problem.variables) {
+        let factor = problem.sums[variable.group as usize] / totals[variable.group as usize];
+        if factor.is_normal() {
+            *value *= factor;
+        }
+    }
+    guess
+}

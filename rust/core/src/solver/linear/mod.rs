@@ -1,0 +1,135 @@
+//! Regularised risk minimisation for linear models:
+//!
+//! ```text
+//! minimise  penalty(w) + Σ cost_i loss(target_i, w·x_i + b)
+//! ```
+//!
+//! Each example has a dual variable, and `w` is optimal when it is the penalty's response to `Σ dual_i x_i`. The
+//! tolerance bounds the duality gap as a share of the objective, so it certifies the solution whatever found it.
+
+mod certificate;
+mod coordinate_step;
+pub(crate) mod crammer_singer;
+mod dual_descent;
+mod interior;
+mod line_search;
+mod loss;
+mod newton;
+mod newton_step;
+mod penalty;
+mod problem;
+
+pub use loss::Loss;
+pub use penalty::{Intercept, Penalty};
+pub(crate) use problem::Problem;
+
+use super::{Progress, Report, Status};
+use crate::error::{Result, ensure};
+use crate::exec::Exec;
+
+/// How a linear problem is solved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LinearSolver {
+    /// Newton's method where its steps are cheap; otherwise dual coordinate descent, until that proves slow.
+    #[default]
+    Auto,
+    /// Dual coordinate descent with shrinking. It needs the L2 penalty.
+    DualDescent,
+    /// Newton's method. With the L1 penalty, each of its steps is found by primal coordinate descent.
+    Newton,
+    /// A predictor-corrector interior point method. It needs the L2 penalty and a loss other than the logistic.
+    InteriorPoint,
+}
+
+/// What the user controls.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub solver: LinearSolver,
+    pub tolerance: f64,
+    /// Newton steps and passes over the data, together.
+    pub max_iterations: u64,
+    pub seed: u64,
+    /// This problem's share of the whole call, for progress reports.
+    pub share: f64,
+}
+
+/// Weights, with the intercept last, and a dual variable for each example.
+#[derive(Clone)]
+pub(crate) struct Point {
+    pub weights: Vec<f64>,
+    pub duals: Vec<f64>,
+}
+
+pub(crate) struct Solution {
+    pub point: Point,
+    pub report: Report,
+}
+
+/// One problem's run, which may pass from one solver to another.
+struct Run<'a> {
+    exec: Exec<'a>,
+    settings: Settings,
+    iterations: u64,
+    progress: Progress,
+}
+
+impl<'a> Run<'a> {
+    fn new(exec: Exec<'a>, settings: Settings) -> Self {
+        Self { exec, settings, iterations: 0, progress: Progress::new(settings.share) }
+    }
+
+    /// The limit that has been met, if any.
+    fn limit(&self) -> Option<Status> {
+        if self.iterations >= self.settings.max_iterations {
+            Some(Status::IterationLimit)
+        } else {
+            (self.iterations > 0 && self.exec.out_of_time()).then_some(Status::TimeLimit)
+        }
+    }
+
+    /// `otherwise` is the status if the gap is too wide.
+    fn report(&self, objective: f64, gap: f64, otherwise: Status) -> Report {
+        let status = if gap <= self.settings.tolerance { Status::Converged } else { otherwise };
+        Report { status, iterations: self.iterations, objective, gap }
+    }
+}
+
+/// A Newton step may cost this many passes of coordinate descent, or this many multiply-adds, and still go first.
+const CHEAP_STEP: (f64, f64) = (8.0, 1e6);
+
+/// Whether Newton's method is the one to try first.
+pub(crate) fn suits_newton(products: crate::linalg::Products) -> bool {
+    let step = newton_step::work(products);
+    step <= CHEAP_STEP.1 || step <= CHEAP_STEP.0 * dual_descent::pass_work(products)
+}
+
+pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, settings: Settings) -> Result<Solution> {
+    let is_l2 = problem.regularizer.penalty == Penalty::L2;
+    let mut run = Run::new(exec, settings);
+    let solution = match settings.solver {
+        LinearSolver::DualDescent => {
+            ensure!(is_l2, "dual coordinate descent needs penalty='l2'");
+            dual_descent::solve(&mut run, problem, start, None)?
+        }
+        LinearSolver::InteriorPoint => {
+            ensure!(
+                is_l2 && problem.loss != Loss::Logistic,
+                "the interior point method needs penalty='l2' and a loss other than the logistic"
+            );
+            interior::solve(&mut run, problem)?
+        }
+        LinearSolver::Auto if is_l2 && !suits_newton(problem.products(exec)) => {
+            let products = problem.products(exec);
+            let patience = (10.0 * newton_step::work(products) / dual_descent::pass_work(products)).clamp(40.0, 150.0);
+            let first = dual_descent::solve(&mut run, problem, start, Some(patience))?;
+            if first.report.status == Status::PrecisionLimit {
+                newton::solve(&mut run, problem, Some(first.point))?
+            } else {
+                first
+            }
+        }
+        LinearSolver::Auto | LinearSolver::Newton => newton::solve(&mut run, problem, start)?,
+    };
+    run.progress.at(exec, 1.0);
+    Ok(solution)
+}

@@ -1,0 +1,110 @@
+//! The Newton direction under the L2 penalty: by a Cholesky factor if the Hessian is affordable, else by conjugate
+//! gradients.
+
+use super::penalty::{Regularizer, split};
+use crate::error::Result;
+use crate::linalg::{Factor, Products, Symmetric, conjugate_gradient, nonzeros};
+use crate::simd::add_scaled;
+
+/// Beyond this many features, one factorisation could keep an interruption waiting.
+const MAX_EXPLICIT: usize = 2048;
+/// An explicit Hessian may cost as much as this many products with it.
+const MAX_PRODUCTS: f64 = 150.0;
+const MAX_GRADIENT_STEPS: usize = 1000;
+
+fn product_work(products: Products) -> f64 {
+    (products.rows.len() * (2 * products.design.row_size() + 8)) as f64
+}
+
+fn explicit_work(products: Products) -> f64 {
+    if products.width() > MAX_EXPLICIT {
+        return f64::INFINITY;
+    }
+    (products.rows.len() * products.hessian_row_work()) as f64 + (products.width() as f64).powi(3) / 20.0
+}
+
+/// The multiply-adds in one Newton step.
+pub(super) fn work(products: Products) -> f64 {
+    explicit_work(products).min(MAX_PRODUCTS * product_work(products)) + 1.5 * product_work(products)
+}
+
+pub(super) fn is_hessian_affordable(products: Products) -> bool {
+    explicit_work(products) <= (MAX_PRODUCTS * product_work(products)).max(1e7)
+}
+
+/// A Hessian that follows changes in the examples' curvatures, of which there are few once the margin has settled.
+#[derive(Default)]
+pub(super) struct TrackedHessian(Option<(Symmetric, Vec<f64>)>);
+
+impl TrackedHessian {
+    pub fn at(&mut self, products: Products, curvatures: &[f64]) -> Result<&Symmetric> {
+        let mut updated = None;
+        if let Some((mut hessian, mut changes)) = self.0.take() {
+            changes.iter_mut().zip(curvatures).for_each(|(old, new)| *old = new - *old);
+            if 3 * nonzeros(&changes) < 2 * nonzeros(curvatures) {
+                add_scaled(&mut hessian.entries, 1.0, &products.hessian(&changes)?.entries);
+                updated = Some(hessian);
+            }
+        }
+        let hessian = updated.map_or_else(|| products.hessian(curvatures), Ok)?;
+        Ok(&self.0.insert((hessian, curvatures.to_vec())).0)
+    }
+}
+
+pub(super) struct NewtonStep {
+    hessian: Option<TrackedHessian>,
+    /// The size of the residuals at the start.
+    unit: f64,
+}
+
+impl NewtonStep {
+    pub fn new(products: Products, unit: f64) -> Self {
+        Self { hessian: is_hessian_affordable(products).then(TrackedHessian::default), unit }
+    }
+
+    pub fn is_explicit(&self) -> bool {
+        self.hessian.is_some()
+    }
+
+    /// `gap` is the relative duality gap, which says how exact the direction is worth making.
+    pub fn direction(
+        &mut self,
+        products: Products,
+        regularizer: &Regularizer,
+        weights: &[f64],
+        combined: &[f64],
+        curvatures: &[f64],
+        gap: f64,
+    ) -> Result<Vec<f64>> {
+        let (last, factor) = (products.width() - 1, regularizer.intercept_factor());
+        let mut downhill: Vec<f64> = combined.iter().zip(weights).map(|(combined, weight)| combined - weight).collect();
+        downhill[last] =
+            if factor.is_finite() { combined[last] - factor * split(weights).1 - regularizer.dual_sum } else { 0.0 };
+        // With no example on the margin a free intercept has no curvature; this lets it move by about one unit.
+        let floor = if nonzeros(curvatures) == 0 { downhill[last].abs() / self.unit } else { 0.0 };
+        let ridge = |j: usize| if j < last { 1.0 } else { factor.max(floor) };
+        if let Some(hessian) = &mut self.hessian {
+            let (hessian, size) = (hessian.at(products, curvatures)?, last + usize::from(factor.is_finite()));
+            let entry = |i, j| if i == j { hessian.at(i, i).max(0.0) + ridge(i) } else { hessian.at(i, j) };
+            Factor::new(size, entry)?.solve(&mut downhill[..size]);
+            return Ok(downhill);
+        }
+        // Mostly-unit scaling suits text, where the penalty dominates; the diagonal's share takes care of wild units.
+        let diagonal = products.hessian_diagonal(curvatures)?;
+        let scales: Vec<f64> = diagonal
+            .iter()
+            .enumerate()
+            .map(|(j, entry)| ridge(j) + 0.02 * entry)
+            .map(|size| if size > 0.0 { size.recip() } else { 0.0 })
+            .collect();
+        let multiply = |direction: &[f64]| {
+            let mut product = products.hessian_times(curvatures, direction)?;
+            add_scaled(&mut product[..last], 1.0, direction);
+            product[last] = if factor.is_finite() { product[last] + ridge(last) * direction[last] } else { 0.0 };
+            Ok(Some(product).filter(|_| !products.exec.out_of_time()))
+        };
+        let precondition =
+            |residual: &mut [f64]| residual.iter_mut().zip(&scales).for_each(|(residual, scale)| *residual *= scale);
+        conjugate_gradient(downhill, multiply, precondition, gap.powf(0.25).clamp(0.01, 0.1), MAX_GRADIENT_STEPS)
+    }
+}

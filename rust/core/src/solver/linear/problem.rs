@@ -1,0 +1,127 @@
+//! The data of a linear problem, and parallel passes over its examples.
+
+use super::loss::{Example, Loss};
+use super::penalty::{Intercept, Penalty, Regularizer};
+use crate::data::{Design, spread};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::linalg::Products;
+use crate::simd::{Isa, sum_pairs, vectorized};
+
+/// Examples in one task.
+pub(super) const PART: usize = 8192;
+
+pub(crate) struct Problem<'a> {
+    pub design: &'a Design<'a>,
+    /// Each example's row of the design, its target, and its positive, finite cost.
+    pub rows: Vec<u32>,
+    pub targets: Vec<f64>,
+    pub costs: Vec<f64>,
+    pub loss: Loss,
+    pub(super) regularizer: Regularizer,
+}
+
+impl<'a> Problem<'a> {
+    /// `examples` gives each one's row, target and cost.
+    pub fn new(
+        design: &'a Design<'a>,
+        examples: impl Iterator<Item = (u32, f64, f64)>,
+        loss: Loss,
+        penalty: Penalty,
+        intercept: Intercept,
+    ) -> Self {
+        let (rows, targets, costs) = examples.collect();
+        Self { design, rows, targets, costs, loss, regularizer: Regularizer { penalty, intercept, dual_sum: 0.0 } }
+    }
+
+    /// Adds `sum * b` to the objective, which makes the dual variables add up to `sum`. The intercept must be free.
+    pub fn with_dual_sum(mut self, sum: f64) -> Self {
+        self.regularizer.dual_sum = sum;
+        self
+    }
+
+    /// Every `step`th example or so, with its cost raised to stand for the rest.
+    pub(super) fn thinned(&self, step: u32) -> Self {
+        let drawn = (0..self.len()).filter(|&at| crate::solver::qp::scramble(at as u32) < u32::MAX / step);
+        let (rows, targets, costs) =
+            drawn.map(|at| (self.rows[at], self.targets[at], self.costs[at] * f64::from(step))).collect();
+        Self { rows, targets, costs, ..*self }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn example(&self, at: usize) -> Example {
+        Example { target: self.targets[at], cost: self.costs[at] }
+    }
+
+    pub(super) fn products<'s>(&'s self, exec: Exec<'s>) -> Products<'s> {
+        Products { exec, design: self.design, rows: &self.rows }
+    }
+
+    /// The mean squared norm of a row, from a sample.
+    pub(super) fn usual_norm(&self) -> f64 {
+        usual_norm(self.design, &self.rows)
+    }
+
+    /// A constant score to start from, and the size of the residuals that it leaves.
+    pub(super) fn first_guess(&self) -> (f64, f64) {
+        let positive = |size: f64| if size > 0.0 { size } else { 1.0 };
+        let mean = |value: &dyn Fn(f64) -> f64| {
+            self.targets.iter().map(|&target| value(target)).sum::<f64>() / self.len() as f64
+        };
+        match self.loss {
+            _ if self.regularizer.dual_sum != 0.0 => {
+                (0.0, positive(self.regularizer.dual_sum.abs() * self.usual_norm()))
+            }
+            Loss::Hinge | Loss::SquaredHinge | Loss::Logistic => (0.0, 1.0),
+            _ => {
+                let centre = if self.regularizer.intercept == Intercept::Free { mean(&|target| target) } else { 0.0 };
+                (centre, positive(mean(&|target| (target - centre).abs())))
+            }
+        }
+    }
+
+    /// The sums of `terms(example, inputs)`, where `inputs` holds the example's entry of each array.
+    #[inline(always)]
+    pub(super) fn sum<const M: usize, const N: usize>(
+        &self,
+        exec: Exec,
+        arrays: [&[f64]; M],
+        terms: impl Fn(Example, [f64; M]) -> [f64; N] + Sync,
+    ) -> Result<[f64; N]> {
+        const RUN: usize = 256;
+        let parts = exec.sized(32 * self.len()).map((0..self.len()).step_by(PART), |first| {
+            let (mut sums, mut values) = ([0.0; N], [[0.0; RUN]; N]);
+            vectorized!(Isa::active(), _ => for start in (first..self.len().min(first + PART)).step_by(RUN) {
+                let count = RUN.min(self.len() - start);
+                let (targets, costs, mut arrays) = (&self.targets[start..][..count], &self.costs[start..][..count], arrays);
+                for array in &mut arrays {
+                    *array = &array[start..][..count];
+                }
+                for at in 0..count {
+                    let mut inputs = [0.0; M];
+                    for k in 0..M {
+                        inputs[k] = arrays[k][at];
+                    }
+                    let terms = terms(Example { target: targets[at], cost: costs[at] }, inputs);
+                    for k in 0..N {
+                        values[k][at] = terms[k];
+                    }
+                }
+                for k in 0..N {
+                    sums[k] += sum_pairs(&values[k][..count], &values[k], |value, _| value);
+                }
+            });
+            Ok(sums)
+        })?;
+        Ok(std::array::from_fn(|k| parts.iter().map(|sums| sums[k]).sum()))
+    }
+}
+
+pub(super) fn usual_norm(design: &Design, rows: &[u32]) -> f64 {
+    let count = rows.len().min(64);
+    spread(rows, count).map(|row| design.row(row).squared_norm()).sum::<f64>() / count as f64
+}

@@ -1,0 +1,133 @@
+"""The linear machines' parameters, attributes, inputs and controls."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sklearn.svm
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from samples import CONTAINERS, noisy, output, problem_for
+from widemargin import LinearOneClassSVM, LinearSVC, LinearSVR, l1_min_c
+
+MODELS = {
+    "squared-hinge": LinearSVC,
+    "hinge": lambda **options: LinearSVC(loss="hinge", **options),
+    "l1": lambda **options: LinearSVC(penalty="l1", **options),
+    "crammer-singer": lambda **options: LinearSVC(multi_class="crammer_singer", **options),
+    "regression": LinearSVR,
+    "one-class": LinearOneClassSVM,
+}
+
+
+@pytest.mark.parametrize("machine", [LinearSVC, LinearSVR])
+def test_defaults_are_scikit_learns_but_for_the_intercept(machine):
+    ours, theirs = machine().get_params(), getattr(sklearn.svm, machine.__name__)().get_params()
+    assert {name for name in theirs if ours[name] != theirs[name]} == {"intercept_scaling"}
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("machine", "options"),
+    [
+        (LinearSVC, {}),
+        (LinearSVC, {"loss": "hinge"}),
+        (LinearSVC, {"penalty": "l1"}),
+        (LinearSVC, {"multi_class": "crammer_singer"}),
+        (LinearSVC, {"class_weight": {0: 3.0}}),
+        (LinearSVC, {"fit_intercept": False}),
+        (LinearSVR, {"epsilon": 0.1}),
+        (LinearSVR, {"loss": "squared_epsilon_insensitive"}),
+    ],
+    ids=str,
+)
+def test_a_numeric_intercept_scaling_gives_liblinears_model(machine, options, classes):
+    options = {"intercept_scaling": 2.0, "C": 0.5, "tol": 1e-7, "max_iter": 10**6, **options}
+    ours = machine(**options)
+    X, y = problem_for(ours, classes=classes)
+    theirs = getattr(sklearn.svm, machine.__name__)(**options).fit(X + 0.5, y)
+    ours.fit(X + 0.5, y)
+    for name in ("coef_", "intercept_"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-4, strict=True)
+    np.testing.assert_allclose(output(ours, X), output(theirs, X), atol=1e-3, strict=True)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-3, strict=True)
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("name", MODELS)
+def test_every_container_gives_the_same_model(name, container):
+    reference = MODELS[name]()
+    X, y = problem_for(reference, rows=150, classes=3)
+    X = np.round(4 * X).clip(0)
+    model = MODELS[name]().fit(CONTAINERS[container](X), y)
+    np.testing.assert_allclose(output(model, CONTAINERS[container](X)), output(reference.fit(X, y), X), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(40_000, 10), (1500, 400)])
+@pytest.mark.parametrize("name", MODELS)
+def test_the_thread_count_never_changes_a_bit(name, shape):
+    X, y = problem_for(MODELS[name](), *shape, classes=3)
+    X = np.abs(X) if name == "one-class" else X / 10
+    first, *others = (MODELS[name](n_jobs=jobs, tol=1e-2).fit(X, y) for jobs in (1, 2, 5))
+    for model in others:
+        np.testing.assert_array_equal(model.coef_, first.coef_)
+
+
+@pytest.mark.parametrize("solver", ["auto", "dual_cd", "interior_point"])
+@pytest.mark.parametrize("max_iter", [0, 1, 2])
+@pytest.mark.parametrize("name", MODELS)
+def test_max_iter_is_obeyed_and_reported(name, max_iter, solver):
+    unsupported = (name, solver) in [("l1", "dual_cd"), ("l1", "interior_point"), ("crammer-singer", "interior_point")]
+    model = MODELS[name](max_iter=max_iter, solver=solver, tol=1e-9)
+    X, y = problem_for(model, rows=300, classes=3)
+    with pytest.raises(ValueError, match=r"needs|does not") if unsupported else pytest.warns(ConvergenceWarning):
+        model.fit(X + 1, y)
+    assert unsupported or (model.n_iter_ == max_iter and model.fit_status_ == 1)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_fit_stopped_by_max_time_can_be_continued(name):
+    model = MODELS[name](max_time=1e-9, warm_start=True)
+    X, y = problem_for(model, rows=3000, features=30, classes=3)
+    with pytest.warns(ConvergenceWarning, match="max_time"):
+        model.fit(X + 1, y)
+    model = pickle.loads(pickle.dumps(model)).set_params(max_time=None).fit(X + 1, y)
+    cold = MODELS[name]().fit(X + 1, y)
+    np.testing.assert_allclose(model.objective_, cold.objective_, rtol=2e-4)
+    assert model.fit(X + 1, y).n_iter_ < cold.n_iter_
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("scaling", [None, 0.1])
+@pytest.mark.parametrize("loss", ["squared_hinge", "logistic", "squared"])
+def test_l1_min_c_is_where_the_first_weight_appears(loss, scaling, classes):
+    X, y = problem_for(LinearSVC(), rows=101, classes=classes)
+    X, y = X[y + np.arange(101) % 3 > 0] + 1, y[y + np.arange(101) % 3 > 0]
+    least = l1_min_c(X, y, loss=loss, intercept_scaling=scaling)
+    fit = lambda C: LinearSVC("l1", loss, C=C, intercept_scaling=scaling).fit(X, y)  # noqa: E731
+    assert not fit(0.999 * least).coef_.any()
+    assert fit(1.001 * least).coef_.any()
+
+
+def test_l1_min_c_matches_scikit_learns():
+    X, y = noisy(50, 4)
+    assert l1_min_c(X, y, loss="log", intercept_scaling=1.0) == pytest.approx(sklearn.svm.l1_min_c(X, y, loss="log"))
+
+
+def test_predictions_follow_the_public_weights():
+    X, y = noisy(50, 4)
+    model = LinearSVC(penalty="l1", C=0.05).fit(X, y)
+    expected = X @ model.coef_[0] + model.intercept_
+    assert sparse.issparse(model.sparsify().coef_)
+    np.testing.assert_allclose(model.decision_function(X), expected)
+    model.densify().coef_ *= 0
+    np.testing.assert_allclose(model.decision_function(X), model.intercept_[0])
+
+
+def test_support_vectors_are_the_rows_within_the_margin():
+    X, y = noisy(300, 3)
+    model = LinearSVC(loss="hinge").fit(X, y)
+    margins = np.where(y, 1, -1) * model.decision_function(X)
+    np.testing.assert_array_equal(model.support_, np.flatnonzero(margins < 1 + 1e-7))
+    assert model.margin_[0] == pytest.approx(1 / np.linalg.norm(model.coef_))
