@@ -27,7 +27,7 @@ def test_attributes_have_scikit_learns_layout_and_signs(machine, classes, kernel
     X, y = problem_for(ours, classes=classes)
     X = container(X + 1)
     if machine is NuSVC:
-        ours.set_params(nu=0.7)
+        ours.set_params(nu=0.67)
     shared = {name: value for name, value in ours.get_params().items() if name in ("kernel", "tol", "nu")}
     theirs = getattr(sklearn.svm, machine.__name__)(**shared).fit(X, y)
     ours.fit(X, y)

@@ -54,18 +54,20 @@ pub fn fit_kernel_machine(
         warm_start: warm_start.map(|model| &model.0),
         ..FitOptions::default()
     };
-    let fit = x.with_samples(estimator, |samples| controls.run(estimator.py(), |runtime| {
-        let options = &FitOptions { runtime, ..options };
-        match (machine.0.as_str(), &machine.1[..]) {
-            ("svc", &[c]) => Svc { c }.fit(samples, labels, options),
-            ("nu_svc", &[nu]) => NuSvc { nu }.fit(samples, labels, options),
-            ("svr", &[c, epsilon]) => Svr { c, epsilon }.fit(samples, y, options),
-            ("nu_svr", &[c, nu]) => NuSvr { c, nu }.fit(samples, y, options),
-            ("one_class", &[nu]) => OneClass { nu }.fit(samples, options),
-            ("svdd", &[c]) => Svdd::C(c).fit(samples, options),
-            ("nu_svdd", &[nu]) => Svdd::Nu(nu).fit(samples, options),
-            (name, _) => Err(unknown("machine", name)),
-        }
-    }));
+    let fit = x.with_samples(estimator, |samples| {
+        controls.run(estimator.py(), |runtime| {
+            let options = &FitOptions { runtime, ..options };
+            match (machine.0.as_str(), &machine.1[..]) {
+                ("svc", &[c]) => Svc { c }.fit(samples, labels, options),
+                ("nu_svc", &[nu]) => NuSvc { nu }.fit(samples, labels, options),
+                ("svr", &[c, epsilon]) => Svr { c, epsilon }.fit(samples, y, options),
+                ("nu_svr", &[c, nu]) => NuSvr { c, nu }.fit(samples, y, options),
+                ("one_class", &[nu]) => OneClass { nu }.fit(samples, options),
+                ("svdd", &[c]) => Svdd::C(c).fit(samples, options),
+                ("nu_svdd", &[nu]) => Svdd::Nu(nu).fit(samples, options),
+                (name, _) => Err(unknown("machine", name)),
+            }
+        })
+    });
     fit.map(unpack)
 }

@@ -16,7 +16,13 @@ mod _widemargin {
     use super::*;
 
     #[pymodule_export]
-    use super::{gateway::Controls, kernel_fit::fit_kernel_machine, kernel_model::KernelModel, linear::{fit_linear_machine, l1_min_c, linear_classes, linear_values}, pegasos::{fit_kernel_pegasos, fit_linear_pegasos}};
+    use super::{
+        gateway::Controls,
+        kernel_fit::fit_kernel_machine,
+        kernel_model::KernelModel,
+        linear::{fit_linear_machine, l1_min_c, linear_classes, linear_values},
+        pegasos::{fit_kernel_pegasos, fit_linear_pegasos},
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

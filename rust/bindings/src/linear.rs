@@ -2,7 +2,10 @@
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use widemargin::{CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, LinearSolver, Loss, Penalty};
+use widemargin::{
+    CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, LinearSolver, Loss,
+    Penalty,
+};
 
 use crate::arrays::{BorrowedMatrix, class_array, table};
 use crate::gateway::{Controls, to_python};
@@ -44,7 +47,11 @@ impl Recipe {
         Ok(LinearOptions {
             sample_weight,
             class_weight,
-            intercept: if self.fit_intercept { self.intercept_scaling.map_or(Intercept::Free, Intercept::Penalised) } else { Intercept::None },
+            intercept: if self.fit_intercept {
+                self.intercept_scaling.map_or(Intercept::Free, Intercept::Penalised)
+            } else {
+                Intercept::None
+            },
             tol: self.tol,
             max_iter: self.max_iter,
             solver: match self.solver.as_str() {
@@ -82,7 +89,9 @@ type StartingDuals<'py> = Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py,
 
 fn earlier_fit((weights, duals): (Weights, StartingDuals)) -> PyResult<LinearFit> {
     let model = LinearModel::new(weights.0.as_slice()?.to_vec(), weights.1.as_slice()?.to_vec()).map_err(to_python)?;
-    let duals = duals.iter().map(|(rows, values)| rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect());
+    let duals = duals.iter().map(|(rows, values)| {
+        rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect()
+    });
     Ok(LinearFit { model, duals: duals.collect(), reports: Vec::new() })
 }
 
@@ -100,7 +109,11 @@ pub fn fit_linear_machine<'py>(
     let (x, labels, y, options) = (x.view()?, outcomes.labels()?, outcomes.targets()?, recipe.options(&outcomes)?);
     let fit = controls.run(py, |runtime| {
         let options = &LinearOptions { runtime, warm_start: earlier.as_ref(), ..options };
-        let linear = Linear { loss: recipe.loss()?, penalty: if recipe.penalty == "l1" { Penalty::L1 } else { Penalty::L2 }, c: recipe.strength };
+        let linear = Linear {
+            loss: recipe.loss()?,
+            penalty: if recipe.penalty == "l1" { Penalty::L1 } else { Penalty::L2 },
+            c: recipe.strength,
+        };
         match recipe.machine.as_str() {
             "ovr" => linear.fit_classes(x, labels, options),
             "crammer_singer" => CrammerSinger { c: recipe.strength }.fit(x, labels, options),
@@ -109,7 +122,12 @@ pub fn fit_linear_machine<'py>(
             name => Err(unknown("machine", name)),
         }
     })?;
-    let export = |duals: &Vec<(u32, f64)>| (PyArray1::from_iter(py, duals.iter().map(|dual| dual.0)), PyArray1::from_iter(py, duals.iter().map(|dual| dual.1)));
+    let export = |duals: &Vec<(u32, f64)>| {
+        (
+            PyArray1::from_iter(py, duals.iter().map(|dual| dual.0)),
+            PyArray1::from_iter(py, duals.iter().map(|dual| dual.1)),
+        )
+    };
     Ok((export_weights(py, &fit.model)?, fit.duals.iter().map(export).collect(), reports::rows(&fit.reports)))
 }
 
@@ -117,19 +135,30 @@ pub fn fit_linear_machine<'py>(
 #[pyfunction]
 pub fn l1_min_c(py: Python, recipe: Recipe, x: BorrowedMatrix, outcomes: Outcomes) -> PyResult<f64> {
     let (x, labels, options) = (x.view()?, outcomes.labels()?, recipe.options(&outcomes)?);
-    Controls::default().run(py, |runtime| widemargin::l1_min_c(recipe.loss()?, x, labels, &LinearOptions { runtime, ..options }))
+    Controls::default()
+        .run(py, |runtime| widemargin::l1_min_c(recipe.loss()?, x, labels, &LinearOptions { runtime, ..options }))
 }
 
 /// Each row's value of each function.
 #[pyfunction]
-pub fn linear_values<'py>(py: Python<'py>, weights: Weights, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Bound<'py, PyAny>> {
+pub fn linear_values<'py>(
+    py: Python<'py>,
+    weights: Weights,
+    x: BorrowedMatrix,
+    n_jobs: Option<isize>,
+) -> PyResult<Bound<'py, PyAny>> {
     let (model, x) = (weights.model()?, x.view()?);
     table(py, Controls::with_jobs(n_jobs).run(py, |runtime| model.values(x, &runtime))?, model.intercepts().len())
 }
 
 /// Each row's class.
 #[pyfunction]
-pub fn linear_classes<'py>(py: Python<'py>, weights: Weights, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+pub fn linear_classes<'py>(
+    py: Python<'py>,
+    weights: Weights,
+    x: BorrowedMatrix,
+    n_jobs: Option<isize>,
+) -> PyResult<Bound<'py, PyArray1<isize>>> {
     let (model, x) = (weights.model()?, x.view()?);
     Controls::with_jobs(n_jobs).run(py, |runtime| model.classify(x, &runtime)).map(|classes| class_array(py, classes))
 }

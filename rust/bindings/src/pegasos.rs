@@ -25,8 +25,18 @@ struct Settings {
 }
 
 fn machine(estimator: &Bound<PyAny>, epochs: u64, seed: u64) -> PyResult<Pegasos> {
-    let Settings { alpha, c, batch_size, pack_size, average, fit_intercept, intercept_scaling } = estimator.extract()?;
-    Ok(Pegasos { alpha, c, batch_size, pack_size, epochs, average, intercept_scaling: if fit_intercept { intercept_scaling } else { 0.0 }, seed })
+    let Settings { alpha, c, batch_size, pack_size, average, fit_intercept, intercept_scaling } =
+        estimator.extract()?;
+    Ok(Pegasos {
+        alpha,
+        c,
+        batch_size,
+        pack_size,
+        epochs,
+        average,
+        intercept_scaling: if fit_intercept { intercept_scaling } else { 0.0 },
+        seed,
+    })
 }
 
 fn options<'a>(outcomes: &'a Outcomes) -> PyResult<FitOptions<'a>> {
@@ -50,16 +60,35 @@ pub fn fit_linear_pegasos<'py>(
 ) -> PyResult<LinearOutcome<'py>> {
     let (py, machine) = (estimator.py(), machine(estimator, schedule.0, schedule.1)?);
     let (x, labels, options) = (x.view()?, outcomes.labels()?, options(&outcomes)?);
-    let resume = |(sums, steps, first_weights): State<PyReadonlyArray1<f64>>| PegasosState { sums: sums.as_array().to_vec(), steps, first_weights };
+    let resume = |(sums, steps, first_weights): State<PyReadonlyArray1<f64>>| PegasosState {
+        sums: sums.as_array().to_vec(),
+        steps,
+        first_weights,
+    };
     let mut state = state.map(resume).unwrap_or_default();
-    let (model, epochs, status) = controls.run(py, |runtime| machine.fit_linear(x, labels, &mut state, &FitOptions { runtime, ..options }))?;
-    Ok((export_weights(py, &model)?, (PyArray1::from_vec(py, state.sums), state.steps, state.first_weights), epochs, status_name(status)))
+    let (model, epochs, status) =
+        controls.run(py, |runtime| machine.fit_linear(x, labels, &mut state, &FitOptions { runtime, ..options }))?;
+    Ok((
+        export_weights(py, &model)?,
+        (PyArray1::from_vec(py, state.sums), state.steps, state.first_weights),
+        epochs,
+        status_name(status),
+    ))
 }
 
 /// `schedule` is the epochs and the seed.
 #[pyfunction]
-pub fn fit_kernel_pegasos(estimator: &Bound<PyAny>, schedule: (u64, u64), x: KernelInput, outcomes: Outcomes, controls: &Controls) -> PyResult<KernelFit> {
-    let (machine, labels, options) = (machine(estimator, schedule.0, schedule.1)?, outcomes.labels()?, options(&outcomes)?);
-    let fit = |samples: widemargin::Samples| controls.run(estimator.py(), |runtime| machine.fit_kernel(samples, labels, &FitOptions { runtime, ..options }));
+pub fn fit_kernel_pegasos(
+    estimator: &Bound<PyAny>,
+    schedule: (u64, u64),
+    x: KernelInput,
+    outcomes: Outcomes,
+    controls: &Controls,
+) -> PyResult<KernelFit> {
+    let (machine, labels, options) =
+        (machine(estimator, schedule.0, schedule.1)?, outcomes.labels()?, options(&outcomes)?);
+    let fit = |samples: widemargin::Samples| {
+        controls.run(estimator.py(), |runtime| machine.fit_kernel(samples, labels, &FitOptions { runtime, ..options }))
+    };
     x.with_samples(estimator, fit).map(unpack)
 }

@@ -33,7 +33,9 @@ impl KernelInput<'_> {
     /// Gives `fit` these samples under the estimator's kernel.
     pub fn with_samples<R>(&self, estimator: &Bound<PyAny>, fit: impl FnOnce(Samples) -> PyResult<R>) -> PyResult<R> {
         let x = match self {
-            Self::Callback(count, function) => return fit(Samples::Callback(*count, &|rows, columns| evaluate(function, rows, columns))),
+            Self::Callback(count, function) => {
+                return fit(Samples::Callback(*count, &|rows, columns| evaluate(function, rows, columns)));
+            }
             Self::Matrix(x) => x.view()?,
         };
         let KernelSettings { kernel, gamma, coef0, degree } = estimator.extract()?;

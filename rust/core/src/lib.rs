@@ -30,9 +30,11 @@ pub use data::{Floats, Indices, Layout, Matrix, OwnedMatrix};
 pub use error::{Error, Result};
 pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
 pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
-pub use machine::{Fit, FitOptions, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr};
-pub use multiclass::{CrammerSinger, Pegasos, PegasosState, l1_min_c};
+pub use machine::{
+    Fit, FitOptions, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr,
+};
 pub use model::{Basis, KernelModel, LinearModel, Task};
+pub use multiclass::{CrammerSinger, Pegasos, PegasosState, l1_min_c};
 pub use simd::{instruction_set, instruction_sets};
 pub use solver::linear::{Intercept, LinearSolver, Loss, Penalty};
 pub use solver::{Report, Status};

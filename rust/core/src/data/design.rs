@@ -24,7 +24,7 @@ enum Array<'a, T> {
     Owned(Buffer<T>),
 }
 
-impl<T> Deref for Array<'_, T> {
+impl<T: Pod> Deref for Array<'_, T> {
     type Target = [T];
 
     #[inline(always)]
@@ -164,13 +164,17 @@ fn far_off_centre(x: Matrix, rows: &[u32]) -> Vec<(u32, f64)> {
 /// Whether every row's columns strictly ascend.
 fn is_tidy(exec: Exec, x: Matrix, indices: &[i32]) -> Result<bool> {
     let step = TASK_SIZE.div_ceil(x.row_size());
-    let ascends = |row: usize| {
-        let columns = &indices[x.span(row).0];
-        columns.iter().zip(columns.iter().skip(1)).fold(true, |ascends, (a, b)| ascends & (a < b))
-    };
-    let parts = exec
-        .sized(4 * indices.len())
-        .map((0..x.rows).step_by(step), |first| Ok((first..x.rows.min(first + step)).all(ascends)))?;
+    let parts = exec.sized(4 * indices.len()).map((0..x.rows).step_by(step), |first| {
+        // Counting all descents in one sweep vectorises. Those at the start of a row do not matter.
+        let rows = first..x.rows.min(first + step);
+        let part = x.span(first).0.start..x.span(rows.end - 1).0.end;
+        let columns = &indices[part.clone()];
+        let descents: usize = columns.iter().zip(columns.iter().skip(1)).map(|(a, b)| usize::from(a >= b)).sum();
+        let is_excused = |span: std::ops::Range<usize>| {
+            !span.is_empty() && span.start > part.start && indices[span.start - 1] >= indices[span.start]
+        };
+        Ok(descents == rows.map(|row| usize::from(is_excused(x.span(row).0))).sum::<usize>())
+    })?;
     Ok(parts.into_iter().all(|tidy| tidy))
 }
 

@@ -206,8 +206,12 @@ impl<'a> Matrix<'a> {
         match (self.layout, self.values) {
             (Layout::RowMajor, Floats::F32(values)) => Some(Row::DenseSingle(&values[span])),
             (Layout::RowMajor, Floats::F64(values)) => Some(Row::DenseDouble(&values[span])),
-            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F32(values)) => Some(Row::SparseSingle(&columns[span.clone()], &values[span])),
-            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F64(values)) => Some(Row::SparseDouble(&columns[span.clone()], &values[span])),
+            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F32(values)) => {
+                Some(Row::SparseSingle(&columns[span.clone()], &values[span]))
+            }
+            (Layout::Csr { indices: Indices::I32(columns), .. }, Floats::F64(values)) => {
+                Some(Row::SparseDouble(&columns[span.clone()], &values[span]))
+            }
             _ => None,
         }
     }

@@ -64,27 +64,39 @@ impl<'a> RowReader<'a> {
     pub fn entries(&mut self, row: usize) -> &[(u32, f64)] {
         let (span, step) = self.matrix.span(row);
         let entries = &mut self.entries;
-        entries.clear();
-        with_floats!(self.matrix.values, values => match self.matrix.layout {
-            Layout::Csr { indices, .. } => entries.extend(span.map(|at| (indices.at(at) as u32, values[at].get()))),
-            _ => entries.extend((0..).zip(values[span].iter().step_by(step).map(|value| value.get()))),
+        let kept = with_floats!(self.matrix.values, values => match self.matrix.layout {
+            Layout::Csr { indices, .. } => keep_nonzeros(span.len(), span.map(|at| (indices.at(at) as u32, values[at].get())), entries),
+            Layout::RowMajor => keep_nonzeros(span.len(), (0..).zip(values[span].iter().map(|value| value.get())), entries),
+            Layout::ColumnMajor => {
+                keep_nonzeros(self.matrix.columns, (0..).zip(values[span].iter().step_by(step).map(|value| value.get())), entries)
+            }
         });
-        if self.matrix.is_sparse() && !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.sort_by_key(|entry| entry.0);
-            entries.dedup_by(|repeat, first| {
-                let same = repeat.0 == first.0;
-                first.1 += if same { repeat.1 } else { 0.0 };
-                same
-            });
+        if !self.matrix.is_sparse() || entries[..kept].is_sorted_by(|a, b| a.0 < b.0) {
+            return &entries[..kept];
         }
-        // Branch-free, since zeros fall at random in dense rows.
-        let mut kept = 0;
-        for position in 0..entries.len() {
-            entries[kept] = entries[position];
-            kept += usize::from(entries[position].1 != 0.0);
-        }
-        &entries[..kept]
+        entries.truncate(kept);
+        entries.sort_by_key(|entry| entry.0);
+        entries.dedup_by(|repeat, first| {
+            let same = repeat.0 == first.0;
+            first.1 += if same { repeat.1 } else { 0.0 };
+            same
+        });
+        entries.retain(|entry| entry.1 != 0.0);
+        entries
     }
+}
+
+/// Writes the non-zeros among `count` entries to the start of `out`, and returns their number.
+#[inline(always)]
+fn keep_nonzeros(count: usize, entries: impl Iterator<Item = (u32, f64)>, out: &mut Vec<(u32, f64)>) -> usize {
+    out.resize(out.len().max(count), (0, 0.0));
+    let (out, mut kept) = (&mut out[..], 0);
+    // Branch-free, since zeros fall at random in dense rows.
+    for entry in entries {
+        out[kept] = entry;
+        kept += usize::from(entry.1.to_bits() << 1 != 0);
+    }
+    kept
 }
 
 #[cfg(test)]

@@ -15,13 +15,15 @@ impl Weights {
         ensure!(rows > 0, "X has 0 samples, but at least one is needed");
         let values = given.map_or_else(|| vec![1.0; rows], <[f64]>::to_vec);
         ensure!(values.len() == rows, "sample_weight has {} entries, but X has {rows} rows", values.len());
-        for (row, weight) in values.iter().enumerate() {
-            ensure!(
-                weight.is_finite() && *weight >= 0.0,
-                "sample_weight must be finite and not negative, but row {row} has weight {weight}"
-            );
+        if let Some(row) =
+            given.and_then(|values| values.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)))
+        {
+            ensure!(false, "sample_weight must be finite and not negative, but row {row} has weight {}", values[row]);
         }
-        let kept: Vec<u32> = (0..rows as u32).filter(|&row| values[row as usize] > 0.0).collect();
+        let mut kept: Vec<u32> = (0..rows as u32).collect();
+        if given.is_some() {
+            kept.retain(|&row| values[row as usize] > 0.0);
+        }
         ensure!(!kept.is_empty(), "Sample weights must contain at least one non-zero number; every weight is zero.");
         let weights = Self { values, rows: kept };
         ensure!(weights.total().is_finite(), "sample_weight is too large: its sum overflows");
@@ -44,6 +46,6 @@ impl Weights {
     }
 
     pub fn total(&self) -> f64 {
-        self.values.iter().sum()
+        crate::simd::sum_pairs(&self.values, &self.values, |weight, _| weight)
     }
 }

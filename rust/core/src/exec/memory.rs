@@ -1,8 +1,9 @@
 //! Large allocations, which fail with an error and never abort.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
+use memmap2::MmapMut;
 use sysinfo::{MemoryRefreshKind, System};
 
 use crate::error::{Error, Result};
@@ -29,64 +30,76 @@ pub(crate) fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+enum Storage<T> {
+    Heap(Vec<T>),
+    /// Straight from the system, to which it returns when dropped: an allocator would hoard it beyond any budget.
+    Mapped(MmapMut),
+}
+
 /// A zeroed array that starts on a cache line, and on huge pages if it is large.
-#[derive(Default)]
 pub(crate) struct Buffer<T> {
-    storage: Vec<T>,
-    start: usize,
-    len: usize,
+    storage: Storage<T>,
+    /// The items in use, and the most that fit.
+    span: Range<usize>,
+    capacity: usize,
+}
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self { storage: Storage::Heap(Vec::new()), span: 0..0, capacity: 0 }
+    }
 }
 
 impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        let padded = len.saturating_add(alignment / size_of::<T>());
-        let storage: Vec<T> = bytemuck::try_zeroed_vec(padded).map_err(|()| out_of_memory::<T>(len))?;
-        let start = storage.as_ptr().addr().wrapping_neg() % alignment / size_of::<T>();
-        let mut buffer = Self { storage, start, len };
-        if alignment == HUGE_PAGE {
-            request_huge_pages(&mut bytemuck::cast_slice_mut(&mut buffer)[..bytes / HUGE_PAGE * HUGE_PAGE]);
-        }
-        Ok(buffer)
+        let (storage, offset) = if bytes < HUGE_PAGE {
+            let items: Vec<T> =
+                bytemuck::try_zeroed_vec(len + CACHE_LINE / size_of::<T>()).map_err(|()| out_of_memory::<T>(len))?;
+            let offset = items.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+            (Storage::Heap(items), offset)
+        } else {
+            let map = MmapMut::map_anon(bytes.saturating_add(HUGE_PAGE)).map_err(|_| out_of_memory::<T>(len))?;
+            let offset = map.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+            // First touching memory in 4 kB pages costs as much as filling it with kernel values. A refusal is harmless.
+            #[cfg(target_os = "linux")]
+            let _ = map.advise_range(memmap2::Advice::HugePage, offset, bytes / HUGE_PAGE * HUGE_PAGE);
+            (Storage::Mapped(map), offset)
+        };
+        let start = offset / size_of::<T>();
+        Ok(Self { storage, span: start..start + len, capacity: len })
     }
 
     /// Sets the length, keeping the allocation if it is large enough. The contents are then unspecified.
     pub fn reuse(&mut self, len: usize) -> Result<()> {
-        if self.start.saturating_add(len) > self.storage.len() {
-            self.storage = Vec::new();
-            (self.start, self.len) = (0, 0);
+        if len > self.capacity {
+            *self = Self::default();
             *self = Self::zeroed(len)?;
         }
-        self.len = len;
+        self.span.end = self.span.start + len;
         Ok(())
     }
 }
 
-/// First touching memory in 4 kB pages costs as much as filling it with kernel values.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn request_huge_pages(bytes: &mut [u8]) {
-    // SAFETY: the range is ours, and this advice changes neither its contents nor its validity. Failure is harmless.
-    unsafe { libc::madvise(bytes.as_mut_ptr().cast(), bytes.len(), libc::MADV_HUGEPAGE) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn request_huge_pages(_: &mut [u8]) {}
-
-impl<T> Deref for Buffer<T> {
+impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.storage[self.start..self.start + self.len]
+        match &self.storage {
+            Storage::Heap(items) => &items[self.span.clone()],
+            Storage::Mapped(map) => &bytemuck::cast_slice(map)[self.span.clone()],
+        }
     }
 }
 
-impl<T> DerefMut for Buffer<T> {
+impl<T: Pod> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.storage[self.start..self.start + self.len]
+        match &mut self.storage {
+            Storage::Heap(items) => &mut items[self.span.clone()],
+            Storage::Mapped(map) => &mut bytemuck::cast_slice_mut(map)[self.span.clone()],
+        }
     }
 }
 

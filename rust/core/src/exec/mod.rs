@@ -3,6 +3,7 @@
 //! Work is always cut into pieces whose bounds do not depend on the number of threads, and results are combined in
 //! the order of the pieces, so every thread count gives the same bits.
 
+mod linger;
 mod memory;
 mod pool;
 
@@ -22,7 +23,7 @@ const MONITOR_PERIOD: Duration = Duration::from_millis(50);
 /// Below this many multiply-adds, handing a call to the pool costs more than it gains.
 const POOL_WORK: f64 = 2e7;
 /// The same for one loop that already runs in the pool.
-const SPLIT_WORK: f64 = 1e6;
+const SPLIT_WORK: f64 = 6e5;
 
 /// Told the fraction of the work that is done; returns whether to go on.
 pub type Monitor<'a> = &'a (dyn Fn(f64) -> bool + Sync);
@@ -51,6 +52,7 @@ impl Runtime<'_> {
             stop: AtomicBool::new(false),
             progress: AtomicU64::new(0),
             next_report_ms: AtomicU64::new(MONITOR_PERIOD.as_millis() as u64),
+            lingerers: linger::Lingerers::default(),
             inline_monitor: self.monitor.filter(|_| threads == 1),
         };
         let exec = Exec { shared: &shared, threads };
@@ -65,7 +67,7 @@ impl Runtime<'_> {
             let (running, finished) = mpsc::channel::<()>();
             scope.spawn(|_| {
                 let _running = running;
-                result = Some(job(exec));
+                result = Some(linger::busy(|| job(exec)));
             });
             while finished.recv_timeout(MONITOR_PERIOD) == Err(RecvTimeoutError::Timeout) {
                 self.monitor.inspect(|monitor| exec.shared.report(monitor));
@@ -82,6 +84,7 @@ struct Shared<'a> {
     /// The fraction done, in units of `PROGRESS_UNIT`.
     progress: AtomicU64,
     next_report_ms: AtomicU64,
+    lingerers: linger::Lingerers,
     /// Present when the job runs on the calling thread, and so must call the monitor itself.
     inline_monitor: Option<Monitor<'a>>,
 }
@@ -150,7 +153,14 @@ impl Exec<'_> {
         if self.threads == 1 {
             return items.into_iter().map(checked).collect();
         }
-        items.into_iter().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(checked).collect()
+        self.shared.lingerers.summon();
+        items
+            .into_iter()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|item| linger::busy(|| checked(item)))
+            .collect()
     }
 
     /// [`Self::map`] for tasks with no result.
@@ -164,7 +174,7 @@ impl Exec<'_> {
 
     /// Runs both closures, side by side if a thread is free.
     pub fn join<A: Send, B: Send>(self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
-        if self.threads == 1 { (a(), b()) } else { rayon::join(a, b) }
+        if self.threads == 1 { (a(), b()) } else { rayon::join(a, || linger::busy(b)) }
     }
 
     /// Runs `count` long tasks in order of index, at most `width` at a time; threads left over help inside them.

@@ -14,6 +14,8 @@ use crate::simd::{Real, add_rows};
 const SLAB_BYTES: usize = 4 << 20;
 /// Columns that one task sums.
 const STRIPE: usize = 4096;
+/// Loading a cache line from memory takes about as long as this many multiply-adds.
+const LINE_COST: usize = 300;
 const NOWHERE: (u32, u32) = (u32::MAX, 0);
 
 struct Segment {
@@ -74,11 +76,19 @@ pub(super) struct CachedGram<'a, T> {
     current: Mutex<Arc<Partition>>,
     /// The most bytes of rows to hold at once, outside the cache's control.
     batch_bytes: usize,
+    /// The multiply-adds in one value of `inner`.
+    cost: usize,
 }
 
 impl<'a, T: Real> CachedGram<'a, T> {
-    pub fn new(inner: &'a dyn Gram<T>, cache: &'a RowCache, shared: &Arc<Partition>, batch_bytes: usize) -> Self {
-        Self { inner, cache, shared: Arc::clone(shared), current: Mutex::new(Arc::clone(shared)), batch_bytes }
+    pub fn new(
+        inner: &'a dyn Gram<T>,
+        cache: &'a RowCache,
+        shared: &Arc<Partition>,
+        batch_bytes: usize,
+        cost: usize,
+    ) -> Self {
+        Self { inner, cache, shared: Arc::clone(shared), current: Mutex::new(Arc::clone(shared)), batch_bytes, cost }
     }
 
     fn current(&self) -> Arc<Partition> {
@@ -145,6 +155,11 @@ impl<T: Real> Gram<T> for CachedGram<'_, T> {
     fn fill(&self, exec: Exec, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()> {
         let partition = self.current();
         let Some(shares) = partition.divide(columns) else { return self.inner.fill(exec, rows, columns, out) };
+        // Picking from a row loads a cache line for each value, or the whole row, and may be slower than computing.
+        let lines = shares.iter().map(|share| share.segment.samples.len() * size_of::<T>() / 64).sum::<usize>();
+        if lines.min(columns.len()) * LINE_COST > columns.len() * self.cost {
+            return self.inner.fill(exec, rows, columns, out);
+        }
         let held: Vec<_> = shares.iter().map(|share| self.cache.get(rows, Self::number(share.segment))).collect();
         let (mut found, mut missing, mut missing_out) = (Vec::new(), Vec::new(), Vec::new());
         for (at, out) in out.iter_mut().enumerate() {

@@ -13,6 +13,9 @@ use crate::simd::{Real, add_scaled};
 /// Multiply-adds in one task at most, so that an interruption is seen within milliseconds.
 const TASK_WORK: usize = 1 << 28;
 
+/// The memory for the samples that are transposed at one time.
+const PANEL_BYTES: usize = 2 << 20;
+
 pub(super) struct FeatureGram<'a, T> {
     encoding: Encoding<T>,
     x: Matrix<'a>,
@@ -50,7 +53,8 @@ impl<'a, T: Real> FeatureGram<'a, T> {
 
     /// How many samples to transpose at a time.
     fn section(&self) -> usize {
-        (TASK_WORK / BLOCK / self.encoding.cost()).clamp(CHUNK, SECTION) / CHUNK * CHUNK
+        let by_memory = (PANEL_BYTES / size_of::<T>() / self.encoding.width.max(1)).max(2 * CHUNK);
+        (TASK_WORK / BLOCK / self.encoding.cost()).min(by_memory).clamp(CHUNK, SECTION) / CHUNK * CHUNK
     }
 
     /// Transposes `held`, and in parallel gives `task` a sweep over each block of `streamed` with that block's output.

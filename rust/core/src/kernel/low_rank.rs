@@ -24,7 +24,13 @@ pub(crate) struct LowRankFactor {
 
 impl LowRankFactor {
     /// `residuals` is the diagonal of the kernel on `samples`.
-    pub fn new(exec: Exec, gram: &dyn Gram<f64>, samples: &[u32], mut residuals: Vec<f64>, rank: usize) -> Result<Self> {
+    pub fn new(
+        exec: Exec,
+        gram: &dyn Gram<f64>,
+        samples: &[u32],
+        mut residuals: Vec<f64>,
+        rank: usize,
+    ) -> Result<Self> {
         let (count, stride) = (samples.len(), rank.min(samples.len()));
         let mut factor = Self { rows: Buffer::zeroed(count.saturating_mul(stride))?, stride, landmarks: Vec::new() };
         let floor = EXPLAINED * residuals.iter().copied().fold(0.0, f64::max);
@@ -59,7 +65,13 @@ impl LowRankFactor {
 
     /// Makes landmarks of the candidates that those before them do not mostly explain. Returns their numbers among the
     /// candidates, with their finished rows.
-    fn accept(&mut self, candidates: &[usize], kernel: &[f64], residuals: &mut [f64], floor: f64) -> Vec<(usize, Vec<f64>)> {
+    fn accept(
+        &mut self,
+        candidates: &[usize],
+        kernel: &[f64],
+        residuals: &mut [f64],
+        floor: f64,
+    ) -> Vec<(usize, Vec<f64>)> {
         let (first, count, mut pivots) = (self.landmarks.len(), residuals.len(), Vec::<(usize, Vec<f64>)>::new());
         for (candidate, &at) in candidates.iter().enumerate() {
             let mut row = self.rows[at * self.stride..][..first].to_vec();

@@ -168,7 +168,7 @@ fn the_size_of_the_cache_never_changes_a_bit() {
             let cache = RowCache::new(budget);
             let partition =
                 std::sync::Arc::new(Partition::new(&cache, all.len(), all.chunks(110).map(<[u32]>::to_vec)));
-            let (gram, mut results) = (CachedGram::new(&inner, &cache, &partition, budget / 4), Vec::new());
+            let (gram, mut results) = (CachedGram::new(&inner, &cache, &partition, budget / 4, 1000), Vec::new());
             for (step, stride) in [(2, 1), (3, 7), (2, 7), (5, 1)] {
                 let [sources, targets] =
                     [step, stride].map(|step| all.iter().copied().step_by(step).collect::<Vec<_>>());

@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use super::budget::Budget;
 use super::cache::RowCache;
-use super::linear::LinearGram;
-use super::samples::Samples;
 use super::cached::{CachedGram, Partition};
 use super::features::FeatureGram;
 use super::function::{Kernel, KernelKind};
 use super::gram::{Gram, KernelView};
+use super::linear::LinearGram;
 use super::locality::order_by_neighbourhood;
 use super::lookup::{CallbackGram, PrecomputedGram};
+use super::samples::Samples;
 use super::survey::Survey;
 use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::simd::{Isa, Real};
 
-/// Reading a cached value from memory takes about as long as this many multiply-adds.
-const CACHE_BREAK_EVEN: usize = 72;
+/// Below this many multiply-adds a value, computing it a few times is quicker than writing it to memory and back.
+const CACHE_BREAK_EVEN: usize = 150;
 /// Below this many multiply-adds for the whole matrix, a single-precision pass saves less than it costs to set up.
 const QUICK_BREAK_EVEN: usize = 1 << 17;
 
@@ -83,10 +83,15 @@ impl<'a> TrainingKernel<'a> {
                 let is_linear = kernel.kind == KernelKind::Linear;
                 let may_shift = Some(&used[..]).filter(|_| is_linear && sums_to_zero);
                 // A weight vector beats kernel values once there are many more rows than a row has values.
-                if is_linear && (access == Access::Weights || access == Access::Any && largest >= (8 * x.row_size()).max(512)) {
+                if is_linear
+                    && (access == Access::Weights || access == Access::Any && largest >= (8 * x.row_size()).max(512))
+                {
                     design = Some(Design::new(exec, x, may_shift)?);
                 }
-                let shift = design.as_ref().map(|design| design.shift().to_vec()).or_else(|| may_shift.map(|rows| median(&sample_rows(x, rows))));
+                let shift = design
+                    .as_ref()
+                    .map(|design| design.shift().to_vec())
+                    .or_else(|| may_shift.map(|rows| median(&sample_rows(x, rows))));
                 let survey = survey.insert(Survey::new(exec, kernel, x, &used, shift)?);
                 let size = survey.magnitude();
                 ensure!(
@@ -201,7 +206,9 @@ impl<'a> TrainingKernel<'a> {
     }
 
     fn cached<'s, T: Real>(&'s self, inner: &'s dyn Gram<T>) -> Option<CachedGram<'s, T>> {
-        self.cache.as_ref().map(|(cache, partition)| CachedGram::new(inner, cache, partition, self.budget.batch))
+        self.cache
+            .as_ref()
+            .map(|(cache, partition)| CachedGram::new(inner, cache, partition, self.budget.batch, self.cost))
     }
 }
 

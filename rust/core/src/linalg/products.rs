@@ -1,6 +1,6 @@
 //! Parallel products with some rows of a design, extended by a last column of ones for the intercept.
 
-use super::symmetric::Symmetric;
+use super::symmetric::{Symmetric, add_product};
 use crate::data::{Design, Row};
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
@@ -45,41 +45,59 @@ impl Products<'_> {
     }
 
     pub fn squared_norms(&self, out: &mut [f64]) -> Result<()> {
-        self.map_rows(out, 1, #[inline(always)] |row, out| out[0] = row.squared_norm())
+        self.map_rows(
+            out,
+            1,
+            #[inline(always)]
+            |row, out| out[0] = row.squared_norm(),
+        )
     }
 
     /// Each row's product with each whole vector of `weights`, by row.
     pub fn scores(&self, weights: &[f64], out: &mut [f64]) -> Result<()> {
         let width = self.width();
         if weights.len() == width {
-            return self.map_rows(out, 1, #[inline(always)] |row, out| out[0] = row.dot(weights) + weights[width - 1]);
+            return self.map_rows(
+                out,
+                1,
+                #[inline(always)]
+                |row, out| out[0] = row.dot(weights) + weights[width - 1],
+            );
         }
-        self.map_rows(out, weights.len() / width, #[inline(always)] |row, out| {
-            for (out, weights) in out.iter_mut().zip(weights.chunks_exact(width)) {
-                *out = row.dot(weights) + weights[width - 1];
-            }
-        })
+        self.map_rows(
+            out,
+            weights.len() / width,
+            #[inline(always)]
+            |row, out| {
+                for (out, weights) in out.iter_mut().zip(weights.chunks_exact(width)) {
+                    *out = row.dot(weights) + weights[width - 1];
+                }
+            },
+        )
     }
 
-    /// Gives each of a few parts of the rows its own sum, and adds those up in order. `work` is the whole cost.
-    fn reduce<S: Send + std::ops::DerefMut<Target = [f64]>>(
+    /// Gives each of a few parts of the rows its own sum, and adds those to `total` in order. `work` is the whole cost.
+    fn reduce(
         &self,
-        (work, entries): (usize, usize),
+        work: usize,
         coefficients: &[f64],
-        part: impl Fn(&[u32], &[f64]) -> Result<S> + Sync,
-    ) -> Result<S> {
-        let parts = (work / (TASK_WORK + 8 * entries)).min(MAX_PARTIAL_ENTRIES / entries).clamp(1, MAX_PARTS);
+        total: &mut [f64],
+        add: impl Fn(&[u32], &[f64], &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let entries = total.len();
+        let parts = (work / (TASK_WORK + 3 * entries)).min(MAX_PARTIAL_ENTRIES / entries).clamp(1, MAX_PARTS);
         let size = self.rows.len().div_ceil(if parts > 1 { parts / 2 * 2 } else { 1 }).max(1);
-        let mut sums = self
-            .exec
-            .sized(4 * work)
-            .map(self.rows.chunks(size).zip(coefficients.chunks(size)), |(rows, coefficients)| {
-                part(rows, coefficients)
-            })?
-            .into_iter();
-        let mut total = sums.next().map_or_else(|| part(&[], &[]), Ok)?;
-        sums.for_each(|sum| add_scaled(&mut total, 1.0, &sum));
-        Ok(total)
+        // The first part needs no sum of its own.
+        let outputs = [Some(&mut *total)].into_iter().chain(std::iter::repeat_with(|| None));
+        let sums = self.exec.sized(4 * work).map(
+            self.rows.chunks(size).zip(coefficients.chunks(size)).zip(outputs),
+            |((rows, coefficients), total)| {
+                let mut own = Buffer::zeroed(if total.is_some() { 0 } else { entries })?;
+                add(rows, coefficients, total.unwrap_or(&mut own)).map(|()| own)
+            },
+        )?;
+        vectorized!(Isa::active(), _ => sums.iter().for_each(|sum| add_scaled(total, 1.0, sum)));
+        Ok(())
     }
 
     /// Calls `visit(row, coefficient)` for the rows whose coefficient is not zero.
@@ -109,17 +127,19 @@ impl Products<'_> {
     #[inline(always)]
     fn sum_rows(&self, coefficients: &[f64], add: impl Fn(Row, f64, &mut [f64]) -> f64 + Sync) -> Result<Vec<f64>> {
         let work = nonzeros(coefficients) * self.row_work() + self.rows.len();
-        self.reduce((work, self.width()), coefficients, |rows, coefficients| {
-            let (mut sum, mut last) = (vec![0.0; self.width()], 0.0);
+        let mut total = vec![0.0; self.width()];
+        self.reduce(work, coefficients, &mut total, |rows, coefficients, sum| {
+            let mut last = 0.0;
             self.visit(
                 rows,
                 coefficients,
                 #[inline(always)]
-                |row, coefficient| last += add(row, coefficient, &mut sum),
+                |row, coefficient| last += add(row, coefficient, sum),
             )?;
             sum[self.width() - 1] = last;
-            Ok(sum)
-        })
+            Ok(())
+        })?;
+        Ok(total)
     }
 
     /// `X' coefficients`.
@@ -167,31 +187,33 @@ impl Products<'_> {
 
     /// `X' diag(curvatures) X`.
     pub fn hessian(&self, curvatures: &[f64]) -> Result<Symmetric> {
-        let width = self.width();
-        let work = nonzeros(curvatures) * self.hessian_row_work() + self.rows.len();
-        let entries: Buffer<f64> = self.reduce((work, width * width), curvatures, |rows, curvatures| {
-            let mut sum = Symmetric::zeroed(width)?;
-            if self.design.is_sparse() {
-                let (features, last) = sum.entries.split_at_mut((width - 1) * width);
-                self.visit(
-                    rows,
-                    curvatures,
-                    #[inline(always)]
-                    |row, curvature| {
-                        row.add_outer_product(curvature, features, width);
-                        row.add_to(curvature, last);
-                        last[width - 1] += curvature;
-                    },
-                )?;
-            } else {
-                self.add_dense_hessian(rows, curvatures, &mut sum)?;
-            }
-            Ok(sum.entries)
-        })?;
-        Ok(Symmetric::from_entries(width, entries))
+        let mut sum = Symmetric::zeroed(self.width())?;
+        self.add_hessian(curvatures, &mut sum).map(|()| sum)
     }
 
-    fn add_dense_hessian(&self, rows: &[u32], curvatures: &[f64], sum: &mut Symmetric) -> Result<()> {
+    /// Adds [`Self::hessian`] to `sum`.
+    pub fn add_hessian(&self, curvatures: &[f64], sum: &mut Symmetric) -> Result<()> {
+        let width = self.width();
+        let work = nonzeros(curvatures) * self.hessian_row_work() + self.rows.len();
+        self.reduce(work, curvatures, &mut sum.entries, |rows, curvatures, sum| {
+            if !self.design.is_sparse() {
+                return self.add_dense_hessian(rows, curvatures, sum);
+            }
+            let (features, last) = sum.split_at_mut((width - 1) * width);
+            self.visit(
+                rows,
+                curvatures,
+                #[inline(always)]
+                |row, curvature| {
+                    row.add_outer_product(curvature, features, width);
+                    row.add_to(curvature, last);
+                    last[width - 1] += curvature;
+                },
+            )
+        })
+    }
+
+    fn add_dense_hessian(&self, rows: &[u32], curvatures: &[f64], sum: &mut [f64]) -> Result<()> {
         let width = self.width();
         let size = PANEL.min(rows.len()) * width;
         let (mut plain, mut scaled, mut filled) = (vec![1.0; size], vec![0.0; size], 0);
@@ -205,12 +227,12 @@ impl Products<'_> {
                 scaled_row.iter_mut().zip(plain_row).for_each(|(scaled, plain)| *scaled = curvature * *plain);
                 filled += width;
                 if filled == size {
-                    sum.add_product(&plain, &scaled);
+                    add_product(sum, &plain, &scaled);
                     filled = 0;
                 }
             },
         )?;
-        sum.add_product(&plain[..filled], &scaled[..filled]);
+        add_product(sum, &plain[..filled], &scaled[..filled]);
         Ok(())
     }
 }

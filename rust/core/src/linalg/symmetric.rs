@@ -7,11 +7,12 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 use crate::error::{Error, Result};
 use crate::exec::Buffer;
+use crate::simd::{Isa, add_scaled, dot, vectorized};
 
 /// The lower triangle of a symmetric matrix, in a square array by rows.
 pub(crate) struct Symmetric {
     size: usize,
-    pub entries: Buffer<f64>,
+    pub(super) entries: Buffer<f64>,
 }
 
 impl Symmetric {
@@ -19,24 +20,31 @@ impl Symmetric {
         Ok(Self { size, entries: Buffer::zeroed(size.saturating_mul(size))? })
     }
 
-    pub(super) fn from_entries(size: usize, entries: Buffer<f64>) -> Self {
-        Self { size, entries }
-    }
-
     #[inline(always)]
     pub fn at(&self, i: usize, j: usize) -> f64 {
         self.entries[i.max(j) * self.size + i.min(j)]
     }
 
-    /// Adds `left' right`, which must be symmetric. Both hold rows of this matrix's size, one after another.
-    pub fn add_product(&mut self, left: &[f64], right: &[f64]) {
-        let (size, count) = (self.size, left.len() / self.size);
-        // A lower triangle by rows is an upper one by columns.
-        let out = MatMut::from_column_major_slice_mut(&mut self.entries, size, size);
-        let [left, right] = [left, right].map(|rows| MatRef::from_column_major_slice(rows, size, count));
-        let whole = BlockStructure::Rectangular;
-        matmul(out, BlockStructure::TriangularUpper, Accum::Add, left, whole, right.transpose(), whole, 1.0, Par::Seq);
+    /// The product of the leading block that is as large as `x` with `x`.
+    pub fn times(&self, x: &[f64]) -> Vec<f64> {
+        let mut product = vec![0.0; x.len()];
+        vectorized!(Isa::active(), _ => for (i, row) in self.entries.chunks(self.size).take(x.len()).enumerate() {
+            add_scaled(&mut product[..i], x[i], row);
+            product[i] = dot(&row[..=i], x);
+        });
+        product
     }
+}
+
+/// Adds `left' right`, which must be symmetric, to a [`Symmetric`]'s entries. Both hold rows, one after another.
+pub(super) fn add_product(entries: &mut [f64], left: &[f64], right: &[f64]) {
+    let size = entries.len().isqrt();
+    let count = left.len() / size;
+    // A lower triangle by rows is an upper one by columns.
+    let out = MatMut::from_column_major_slice_mut(entries, size, size);
+    let [left, right] = [left, right].map(|rows| MatRef::from_column_major_slice(rows, size, count));
+    let whole = BlockStructure::Rectangular;
+    matmul(out, BlockStructure::TriangularUpper, Accum::Add, left, whole, right.transpose(), whole, 1.0, Par::Seq);
 }
 
 /// The Cholesky factor of a matrix scaled to a unit diagonal, so that the units of the features do not matter.
@@ -57,7 +65,9 @@ impl Factor {
         for ridge in [1e-15, 1e-13, 1e-10, 1e-7, 1e-3, size as f64] {
             for (j, column) in lower.chunks_mut(size.max(1)).enumerate() {
                 column[j] = 1.0 + ridge;
-                (j + 1..size).for_each(|i| column[i] = entry(i, j) * scales[i] * scales[j]);
+                for (i, (out, scale)) in column.iter_mut().zip(&scales).enumerate().skip(j + 1) {
+                    *out = entry(i, j) * scale * scales[j];
+                }
             }
             let matrix = MatMut::from_column_major_slice_mut(&mut lower, size, size);
             if factor::cholesky_in_place(
@@ -95,7 +105,7 @@ mod tests {
     fn badly_scaled_systems_are_solved() {
         let rows = [1e9, 2.0, 0.0, -1e9, 1.0, 1e-9, 3e9, 0.0, 4e-9, 0.0, 1.0, 1e-9];
         let mut matrix = Symmetric::zeroed(3).unwrap();
-        matrix.add_product(&rows, &rows);
+        add_product(&mut matrix.entries, &rows, &rows);
         assert_eq!(matrix.at(0, 1), 1e9);
         let expected = [1e-9, -2.0, 3e9];
         let mut x: Vec<f64> = (0..3).map(|i| (0..3).map(|j| matrix.at(i, j) * expected[j]).sum()).collect();

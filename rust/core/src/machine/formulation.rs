@@ -68,4 +68,3 @@ pub(crate) struct Solved {
     pub report: Report,
     pub width: f64,
 }
-

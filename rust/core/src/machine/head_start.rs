@@ -18,25 +18,47 @@ pub(super) struct HeadStart {
 }
 
 /// Through the linear solvers, where the program is the dual of a hinge or epsilon-insensitive loss.
-pub(super) fn by_linear_solver(exec: Exec, design: &Design, problem: &Problem, settings: Settings) -> Result<HeadStart> {
-    let is_hinge = |variable: &Variable| if variable.target >= 0.0 { variable.low == 0.0 } else { variable.high == 0.0 };
+pub(super) fn by_linear_solver(
+    exec: Exec,
+    design: &Design,
+    problem: &Problem,
+    settings: Settings,
+) -> Result<HeadStart> {
+    let is_hinge =
+        |variable: &Variable| if variable.target >= 0.0 { variable.low == 0.0 } else { variable.high == 0.0 };
     let loss = match () {
         () if problem.sums.len() > 1 || problem.has_infinite_bounds() => return Ok(HeadStart::default()),
-        () if problem.variables.iter().all(|variable| variable.low == -variable.high) => Loss::EpsilonInsensitive(problem.epsilon),
+        () if problem.variables.iter().all(|variable| variable.low == -variable.high) => {
+            Loss::EpsilonInsensitive(problem.epsilon)
+        }
         () if problem.variables.iter().all(is_hinge) => Loss::Hinge,
         () => return Ok(HeadStart::default()),
     };
-    let examples = problem.variables.iter().map(|variable| (variable.sample, variable.target, variable.high.max(-variable.low)));
-    let problem = linear::Problem::new(design, examples, loss, Penalty::L2, Intercept::Free).with_dual_sum(problem.sums[0]);
+    let examples =
+        problem.variables.iter().map(|variable| (variable.sample, variable.target, variable.high.max(-variable.low)));
+    let problem =
+        linear::Problem::new(design, examples, loss, Penalty::L2, Intercept::Free).with_dual_sum(problem.sums[0]);
     let max_iterations = settings.max_iterations.min(300);
-    let settings = linear::Settings { solver: LinearSolver::Auto, tolerance: 1e-6, max_iterations, seed: 0, share: settings.share };
+    let settings = linear::Settings {
+        solver: LinearSolver::Auto,
+        tolerance: 1e-6,
+        max_iterations,
+        seed: 0,
+        share: settings.share,
+    };
     let solution = linear::solve(exec, &problem, None, settings)?;
     let is_finite = solution.point.duals.iter().all(|dual| dual.is_finite());
     Ok(HeadStart { guess: is_finite.then_some(solution.point.duals), iterations: solution.report.iterations })
 }
 
 /// Through the interior point method. `rows` gives each variable's row of `design`.
-pub(super) fn by_interior_point(exec: Exec, design: &Design, rows: &[u32], problem: &Problem, settings: Settings) -> Result<HeadStart> {
+pub(super) fn by_interior_point(
+    exec: Exec,
+    design: &Design,
+    rows: &[u32],
+    problem: &Problem,
+    settings: Settings,
+) -> Result<HeadStart> {
     let terms = problem.variables.iter().enumerate().flat_map(|(at, variable)| {
         Term::for_interval(at, (variable.low, variable.high), variable.target, problem.epsilon, 0.0, variable.group)
     });

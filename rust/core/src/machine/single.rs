@@ -1,8 +1,8 @@
 //! Fits a machine that is one problem, and builds a model from solved problems.
 
 use super::formulation::{Examples, Formulation, Solved};
-use super::solving::{Place, solve};
 use super::options::{Fit, FitOptions};
+use super::solving::{Place, solve};
 use crate::data::{OwnedMatrix, Weights, check_targets};
 use crate::error::Result;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};

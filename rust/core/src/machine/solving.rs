@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
 use crate::model::KernelModel;
-use crate::solver::{Report, Status};
 use crate::solver::qp::{Problem, Settings, Solver};
+use crate::solver::{Report, Status};
 
 /// The rank of the factor on which the interior point method starts an exact solution.
 const STARTING_RANK: usize = 256;
@@ -38,7 +38,11 @@ pub(crate) fn solve(
         return solve_at_rank(exec, formulation, kernel, examples, options, place, rank);
     }
     let problem = formulation.problem(examples)?;
-    let settings = Settings { max_iterations: options.max_iter.unwrap_or(u64::MAX), shrinking: options.shrinking, share: place.share };
+    let settings = Settings {
+        max_iterations: options.max_iter.unwrap_or(u64::MAX),
+        shrinking: options.shrinking,
+        share: place.share,
+    };
     let HeadStart { guess, iterations } = match (options.warm_start, options.method, kernel.design()) {
         (Some(model), ..) => HeadStart { guess: Some(starting_guess(&problem, model, place.pair)), iterations: 0 },
         (None, Method::InteriorPoint, Some(design)) => {
@@ -59,7 +63,7 @@ pub(crate) fn solve(
     let solution = kernel.with_view(|view| {
         let mut solver = Solver::new(exec, view, &problem, guess, settings)?;
         // An absolute tolerance says nothing about a problem whose whole gradient is smaller than it.
-        let first_unit = solver.gradient_range().clamp(f64::MIN_POSITIVE, 1.0);
+        let first_unit = solver.natural_unit()?;
         let mut unit = first_unit;
         loop {
             let solution =
@@ -80,7 +84,8 @@ pub(crate) fn solve(
     let by_sample = entries
         .chunk_by(|a, b| a.0 == b.0)
         .map(|run| (run[0].0, reading.factor * run.iter().map(|entry| entry.1).sum::<f64>()));
-    let mut report = Report { objective: reading.objective, iterations: iterations + solution.report.iterations, ..solution.report };
+    let mut report =
+        Report { objective: reading.objective, iterations: iterations + solution.report.iterations, ..solution.report };
     if report.status == Status::PrecisionLimit && report.gap.max(solution.resolution) <= options.tol {
         report.status = Status::Converged;
     }
@@ -98,16 +103,32 @@ fn factor(exec: Exec, kernel: &TrainingKernel, examples: &Examples, rank: usize)
 }
 
 /// Solves the same formulation with a linear kernel on a low-rank factor, and expands the answer over its landmarks.
-fn solve_at_rank(exec: Exec, formulation: &dyn Formulation, kernel: &TrainingKernel, examples: &Examples, options: &FitOptions, place: Place, rank: usize) -> Result<Solved> {
+fn solve_at_rank(
+    exec: Exec,
+    formulation: &dyn Formulation,
+    kernel: &TrainingKernel,
+    examples: &Examples,
+    options: &FitOptions,
+    place: Place,
+    rank: usize,
+) -> Result<Solved> {
     let (factor, count) = (factor(exec, kernel, examples, rank)?, examples.samples.len());
     let weights = Weights::new(Some(&examples.iter().map(|example| example.2).collect::<Vec<_>>()), count)?;
     let options = FitOptions { method: Method::InteriorPoint, rank: None, warm_start: None, ..*options };
-    let usage = KernelUse { weights: &weights, classes: vec![weights.rows().to_vec()], problems: 1, sums_to_zero: false, access: options.access(), cache_size: options.cache_size };
+    let usage = KernelUse {
+        weights: &weights,
+        classes: vec![weights.rows().to_vec()],
+        problems: 1,
+        sums_to_zero: false,
+        access: options.access(),
+        cache_size: options.cache_size,
+    };
     let spec = KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() };
     let linear = TrainingKernel::new(exec, Samples::Features(factor.matrix()?, spec), usage)?;
     let rows = Examples { samples: weights.rows().to_vec(), targets: examples.targets.clone(), weights: &weights };
     let solved = solve(exec, formulation, &linear, &rows, &options, place)?;
-    let terms = factor.onto_landmarks(&solved.terms).into_iter().map(|(at, coefficient)| (examples.samples[at], coefficient));
+    let terms =
+        factor.onto_landmarks(&solved.terms).into_iter().map(|(at, coefficient)| (examples.samples[at], coefficient));
     Ok(Solved { terms: terms.collect(), ..solved })
 }
 

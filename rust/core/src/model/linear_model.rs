@@ -22,7 +22,10 @@ impl<'a> LinearModel<'a> {
     pub fn new(weights: impl Into<Cow<'a, [f64]>>, intercepts: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let (weights, intercepts) = (weights.into(), intercepts.into());
         let (size, count) = (weights.len(), intercepts.len());
-        ensure!(count > 0 && size > 0 && size % count == 0, "{size} weights do not make one vector for each of {count} intercepts");
+        ensure!(
+            count > 0 && size > 0 && size % count == 0,
+            "{size} weights do not make one vector for each of {count} intercepts"
+        );
         Ok(Self { weights, intercepts })
     }
 
@@ -49,12 +52,19 @@ impl<'a> LinearModel<'a> {
     /// Each row's class: that of the highest function or, with only one, class 1 where it is positive.
     pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
         self.run(x, runtime, 1, |values, out| {
-            let highest = (0..values.len()).fold(0, |best, class| if values[class] > values[best] { class } else { best });
+            let highest =
+                (0..values.len()).fold(0, |best, class| if values[class] > values[best] { class } else { best });
             out[0] = if values.len() == 1 { u32::from(values[0] > 0.0) } else { highest as u32 };
         })
     }
 
-    fn run<O: Clone + Default + Send>(&self, x: Matrix, runtime: &Runtime, width: usize, read: impl Fn(&[f64], &mut [O]) + Sync) -> Result<Vec<O>> {
+    fn run<O: Clone + Default + Send>(
+        &self,
+        x: Matrix,
+        runtime: &Runtime,
+        width: usize,
+        read: impl Fn(&[f64], &mut [O]) + Sync,
+    ) -> Result<Vec<O>> {
         let (given, expected, count) = (x.columns(), self.input_width(), self.intercepts.len());
         ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
         let mut out = try_with_capacity(x.rows().saturating_mul(width))?;
@@ -73,7 +83,10 @@ impl<'a> LinearModel<'a> {
             // Any bad value in X shows in the products, which saves a pass over X.
             if are_finite.contains(&false) {
                 check_values(exec, x)?;
-                ensure!(false, "the model's values are not finite: its weights are not, or the scale of X is too large");
+                ensure!(
+                    false,
+                    "the model's values are not finite: its weights are not, or the scale of X is too large"
+                );
             }
             Ok(())
         })?;

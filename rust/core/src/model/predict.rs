@@ -184,8 +184,7 @@ impl KernelModel {
     fn exact_route(&self, exec: Exec) -> Result<Route<'_>> {
         let Some((kernel, vectors)) = self.vectors() else { return Ok(Route::Lookup) };
         if self.uses_weights() {
-            let build =
-                || Ok(self.weight_vectors()?.unwrap_or_default());
+            let build = || Ok(self.weight_vectors()?.unwrap_or_default());
             return get_or_build(&self.weights, build).map(|weights| Route::Weights(weights));
         }
         let evaluator = get_or_build(&self.exact, || {

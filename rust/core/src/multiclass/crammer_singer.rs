@@ -23,7 +23,8 @@ impl CrammerSinger {
         let (rows, all) = (labels.weights.rows(), labels.classes.len());
         let present: Vec<usize> = (0..all).filter(|&class| !labels.classes[class].is_empty()).collect();
         options.run(x, rows, all, |exec, design| {
-            let number = |&row: &u32| present.partition_point(|&class| class < labels.of_row[row as usize] as usize) as u32;
+            let number =
+                |&row: &u32| present.partition_point(|&class| class < labels.of_row[row as usize] as usize) as u32;
             let problem = Problem {
                 products: Products { exec, design, rows },
                 labels: rows.iter().map(number).collect(),
@@ -31,7 +32,8 @@ impl CrammerSinger {
                 classes: present.len(),
                 intercept: options.intercept,
             };
-            let starts: Option<Vec<Point>> = present.iter().map(|&class| options.start(design, rows, class, all)).collect();
+            let starts: Option<Vec<Point>> =
+                present.iter().map(|&class| options.start(design, rows, class, all)).collect();
             let start = starts.map(|starts| Point {
                 weights: starts.iter().flat_map(|start| &start.weights).copied().collect(),
                 duals: starts.iter().flat_map(|start| &start.duals).copied().collect(),
@@ -44,7 +46,9 @@ impl CrammerSinger {
                 weights.iter_mut().skip(width - 1).step_by(width).for_each(|intercept| *intercept -= mean);
             }
             let mut parts: Vec<Part> = (0..all).map(|_| Part::never(design)).collect();
-            for ((&class, weights), duals) in present.iter().zip(weights.chunks(width)).zip(solution.point.duals.chunks(rows.len())) {
+            for ((&class, weights), duals) in
+                present.iter().zip(weights.chunks(width)).zip(solution.point.duals.chunks(rows.len()))
+            {
                 parts[class] = Part::new(design, weights.to_vec(), rows, duals);
             }
             finish(parts, vec![solution.report])

@@ -17,10 +17,18 @@ pub(super) struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     /// Labels with at least two classes present.
-    pub fn new(of_row: &'a [u32], rows: usize, sample_weight: Option<&[f64]>, class_weight: Option<&[f64]>) -> Result<Self> {
+    pub fn new(
+        of_row: &'a [u32],
+        rows: usize,
+        sample_weight: Option<&[f64]>,
+        class_weight: Option<&[f64]>,
+    ) -> Result<Self> {
         let labels = Self::in_stream(of_row, rows, sample_weight, class_weight)?;
         let present = labels.classes.iter().filter(|rows| !rows.is_empty()).count();
-        ensure!(present >= 2, "The number of classes has to be greater than one; got {present} class with positive weight");
+        ensure!(
+            present >= 2,
+            "The number of classes has to be greater than one; got {present} class with positive weight"
+        );
         Ok(labels)
     }
 
@@ -47,7 +55,10 @@ impl<'a> Labels<'a> {
                 "class_weight must be finite and not negative, but class number {class} has {weight}"
             );
         }
-        let weights = sample_weights.scaled(|row| class_weight.map_or(1.0, |factors| factors[of_row[row] as usize]))?;
+        let weights = match class_weight.filter(|factors| factors.iter().any(|&factor| factor != 1.0)) {
+            Some(factors) => sample_weights.scaled(|row| factors[of_row[row] as usize])?,
+            None => sample_weights.clone(),
+        };
         let mut classes = vec![Vec::new(); count];
         weights.rows().iter().for_each(|&row| classes[of_row[row as usize] as usize].push(row));
         Ok(Self { of_row, classes, sample_weights, weights })

@@ -13,13 +13,27 @@ use crate::solver::{Report, Status};
 type PairSolver<'a> = &'a (dyn Fn(Exec, &TrainingKernel, &Examples, &FitOptions, Place) -> Result<Solved> + Sync);
 
 /// `scale_weights` are the weights that `gamma="scale"` takes into account.
-pub(super) fn fit_formulation(formulation: &dyn Formulation, samples: Samples, labels: &Labels, scale_weights: &Weights, options: &FitOptions) -> Result<Fit> {
-    let solver: PairSolver = &|exec, kernel, examples, options, place| solve(exec, formulation, kernel, examples, options, place);
+pub(super) fn fit_formulation(
+    formulation: &dyn Formulation,
+    samples: Samples,
+    labels: &Labels,
+    scale_weights: &Weights,
+    options: &FitOptions,
+) -> Result<Fit> {
+    let solver: PairSolver =
+        &|exec, kernel, examples, options, place| solve(exec, formulation, kernel, examples, options, place);
     fit(samples, labels, scale_weights, options, (true, options.access()), solver)
 }
 
 /// `sums_to_zero` and `access` describe the solver; see [`KernelUse`].
-pub(super) fn fit(samples: Samples, labels: &Labels, scale_weights: &Weights, options: &FitOptions, (sums_to_zero, access): (bool, Access), solver: PairSolver) -> Result<Fit> {
+pub(super) fn fit(
+    samples: Samples,
+    labels: &Labels,
+    scale_weights: &Weights,
+    options: &FitOptions,
+    (sums_to_zero, access): (bool, Access),
+    solver: PairSolver,
+) -> Result<Fit> {
     options.check()?;
     let classes = &labels.classes;
     let warm_start = options.warm_start.filter(|model| model.class_sizes().len() == classes.len());

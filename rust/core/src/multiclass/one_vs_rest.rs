@@ -35,9 +35,18 @@ impl Linear {
         options.run(x, labels.weights.rows(), outputs.len(), |exec, design| {
             let solved = exec.queue(outputs.len(), exec.threads(), |output| {
                 if labels.classes[outputs.start + output].is_empty() {
-                    return Ok((Part::never(design), Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 }));
+                    return Ok((
+                        Part::never(design),
+                        Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 },
+                    ));
                 }
-                solve_part(exec, &self.problem(design, &labels, outputs.start + output, options), options, output, outputs.len())
+                solve_part(
+                    exec,
+                    &self.problem(design, &labels, outputs.start + output, options),
+                    options,
+                    output,
+                    outputs.len(),
+                )
             })?;
             let (parts, reports) = solved.into_iter().unzip();
             finish(parts, reports)
@@ -52,13 +61,17 @@ impl Linear {
 
 /// The largest C at which the L1 penalty leaves a classifier with this smooth loss empty.
 pub fn l1_min_c(loss: Loss, x: Matrix, labels: &[u32], options: &LinearOptions) -> Result<f64> {
-    ensure!(matches!(loss, Loss::SquaredHinge | Loss::Squared | Loss::Logistic), "l1_min_c needs a smooth loss for classification");
+    ensure!(
+        matches!(loss, Loss::SquaredHinge | Loss::Squared | Loss::Logistic),
+        "l1_min_c needs a smooth loss for classification"
+    );
     let labels = Labels::new(labels, x.rows(), options.sample_weight, options.class_weight)?;
     let steepest = options.run(x, labels.weights.rows(), 1, |exec, design| {
         let slopes = exec.map(positive_classes(labels.classes.len()), |class| {
             let examples = || labels.against_rest(class);
             // For all three losses, the best constant leaves each slope proportional to the target less its mean.
-            let mean = examples().map(|example| example.1 * example.2).sum::<f64>() / examples().map(|example| example.2).sum::<f64>();
+            let mean = examples().map(|example| example.1 * example.2).sum::<f64>()
+                / examples().map(|example| example.2).sum::<f64>();
             let centre = if options.intercept == Intercept::Free { mean } else { 0.0 };
             let pulls: Vec<f64> = examples().map(|(_, target, weight)| weight * (target - centre)).collect();
             let mut slopes = Products { exec, design, rows: labels.weights.rows() }.combine(&pulls)?;

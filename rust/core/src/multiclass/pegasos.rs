@@ -51,9 +51,19 @@ impl Pegasos {
         let (name, strength) = self.c.map_or(("alpha", self.alpha), |c| ("C", c));
         check_parameter(name, strength, strength > 0.0 && strength.is_finite(), "(0, inf)")?;
         check_parameter("batch_size", self.batch_size, self.batch_size > 0, "[1, inf)")?;
-        check_parameter("pack_size", self.pack_size, (1..=MAX_PACK).contains(&self.pack_size), &format!("[1, {MAX_PACK}]"))?;
+        check_parameter(
+            "pack_size",
+            self.pack_size,
+            (1..=MAX_PACK).contains(&self.pack_size),
+            &format!("[1, {MAX_PACK}]"),
+        )?;
         check_parameter("max_iter", self.epochs, self.epochs > 0, "[1, inf)")?;
-        check_parameter("intercept_scaling", self.intercept_scaling, (0.0..=1e100).contains(&self.intercept_scaling), "[0, 1e100]")
+        check_parameter(
+            "intercept_scaling",
+            self.intercept_scaling,
+            (0.0..=1e100).contains(&self.intercept_scaling),
+            "[0, 1e100]",
+        )
     }
 
     fn schedule(&self, total_weight: f64) -> Schedule {
@@ -64,13 +74,26 @@ impl Pegasos {
 
     /// Continues a linear fit from `state`, which is empty at first. `options.class_weight` must list the classes,
     /// as these rows may lack some. Returns the model, the epochs begun and whether they were finished.
-    pub fn fit_linear(&self, x: Matrix, labels: &[u32], state: &mut PegasosState, options: &FitOptions) -> Result<(LinearModel<'static>, u64, Status)> {
+    pub fn fit_linear(
+        &self,
+        x: Matrix,
+        labels: &[u32],
+        state: &mut PegasosState,
+        options: &FitOptions,
+    ) -> Result<(LinearModel<'static>, u64, Status)> {
         self.check()?;
         let labels = Labels::in_stream(labels, x.rows(), options.sample_weight, options.class_weight)?;
         let (outputs, rows, width) = (positive_classes(labels.classes.len()), labels.weights.rows(), x.columns() + 1);
         let is_new = state.steps.is_empty();
-        ensure!(is_new || state.steps.len() == outputs.len() && state.sums.len() == 2 * width * outputs.len(), "the number of features or classes has changed");
-        let (total, mean) = if is_new { (labels.weights.total(), labels.weights.total() / rows.len() as f64) } else { state.first_weights };
+        ensure!(
+            is_new || state.steps.len() == outputs.len() && state.sums.len() == 2 * width * outputs.len(),
+            "the number of features or classes has changed"
+        );
+        let (total, mean) = if is_new {
+            (labels.weights.total(), labels.weights.total() / rows.len() as f64)
+        } else {
+            state.first_weights
+        };
         let schedule = Schedule { pack_size: MAX_PACK, ..self.schedule(total) };
         let work = 8.0 * (x.rows() * x.row_size()) as f64 * outputs.len() as f64 * self.epochs as f64;
         let results = options.runtime.run(work, |exec| {
@@ -81,8 +104,18 @@ impl Pegasos {
                     let (plain, dated) = state.sums[2 * width * output..][..2 * width].split_at(width);
                     sums = Sums { plain: plain.to_vec(), dated: dated.to_vec(), steps: state.steps[output] };
                 }
-                let pulls: Vec<f64> = labels.against_rest(outputs.start + output).map(|(_, target, weight)| target * weight / mean).collect();
-                let outcome = descend(exec, &mut Features(&design, rows), &pulls, &schedule, &mut sums, 1.0 / outputs.len() as f64)?;
+                let pulls: Vec<f64> = labels
+                    .against_rest(outputs.start + output)
+                    .map(|(_, target, weight)| target * weight / mean)
+                    .collect();
+                let outcome = descend(
+                    exec,
+                    &mut Features(&design, rows),
+                    &pulls,
+                    &schedule,
+                    &mut sums,
+                    1.0 / outputs.len() as f64,
+                )?;
                 Ok((sums, outcome))
             })
         })?;
@@ -91,10 +124,21 @@ impl Pegasos {
             weights.extend(sums.solution(&schedule));
             intercepts.extend(weights.pop());
         }
-        ensure!(weights.iter().chain(&intercepts).all(|value| value.is_finite()), "the weights overflowed: reduce the scale of X, or raise alpha");
+        ensure!(
+            weights.iter().chain(&intercepts).all(|value| value.is_finite()),
+            "the weights overflowed: reduce the scale of X, or raise alpha"
+        );
         let sums = results.iter().flat_map(|(sums, _)| sums.plain.iter().chain(&sums.dated)).copied().collect();
-        *state = PegasosState { sums, steps: results.iter().map(|(sums, _)| sums.steps).collect(), first_weights: (total, mean) };
-        let (epochs, status) = results.iter().map(|result| result.1).find(|outcome| outcome.1 != Status::Converged).unwrap_or(results[0].1);
+        *state = PegasosState {
+            sums,
+            steps: results.iter().map(|(sums, _)| sums.steps).collect(),
+            first_weights: (total, mean),
+        };
+        let (epochs, status) = results
+            .iter()
+            .map(|result| result.1)
+            .find(|outcome| outcome.1 != Status::Converged)
+            .unwrap_or(results[0].1);
         Ok((LinearModel::new(weights, intercepts)?, epochs, status))
     }
 
@@ -103,14 +147,42 @@ impl Pegasos {
         self.check()?;
         ensure!(self.batch_size <= MAX_PACK, "with a kernel, batch_size can be at most {MAX_PACK}");
         let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
-        one_vs_one::fit(samples, &labels, &labels.sample_weights, options, (false, Access::ExactValues), &|exec, kernel, examples, _, Place { share, .. }| {
-            let (total, count) = (examples.total_weight(), examples.samples.len());
-            let pulls: Vec<f64> = examples.iter().map(|(_, target, weight)| target * weight * count as f64 / total).collect();
-            let (schedule, mut sums) = (self.schedule(total), Sums::zeroed(count));
-            let (iterations, status) = kernel.with_view(|view| descend(exec, &mut Packed::new(view.exact_once, &examples.samples), &pulls, &schedule, &mut sums, share))?;
-            let coefficients = sums.solution(&schedule);
-            let terms = examples.samples.iter().copied().zip(coefficients.iter().copied()).filter(|term| term.1 != 0.0).collect();
-            Ok(Solved { terms, intercept: coefficients[count], report: Report { status, iterations, objective: f64::NAN, gap: f64::NAN }, width: f64::NAN })
-        })
+        one_vs_one::fit(
+            samples,
+            &labels,
+            &labels.sample_weights,
+            options,
+            (false, Access::ExactValues),
+            &|exec, kernel, examples, _, Place { share, .. }| {
+                let (total, count) = (examples.total_weight(), examples.samples.len());
+                let pulls: Vec<f64> =
+                    examples.iter().map(|(_, target, weight)| target * weight * count as f64 / total).collect();
+                let (schedule, mut sums) = (self.schedule(total), Sums::zeroed(count));
+                let (iterations, status) = kernel.with_view(|view| {
+                    descend(
+                        exec,
+                        &mut Packed::new(view.exact_once, &examples.samples),
+                        &pulls,
+                        &schedule,
+                        &mut sums,
+                        share,
+                    )
+                })?;
+                let coefficients = sums.solution(&schedule);
+                let terms = examples
+                    .samples
+                    .iter()
+                    .copied()
+                    .zip(coefficients.iter().copied())
+                    .filter(|term| term.1 != 0.0)
+                    .collect();
+                Ok(Solved {
+                    terms,
+                    intercept: coefficients[count],
+                    report: Report { status, iterations, objective: f64::NAN, gap: f64::NAN },
+                    width: f64::NAN,
+                })
+            },
+        )
     }
 }

@@ -4,5 +4,5 @@ mod options;
 mod single;
 
 pub use options::{Linear, LinearFit, LinearOptions};
-pub(crate) use single::{Part, finish, solve_part};
 pub use single::LinearOneClass;
+pub(crate) use single::{Part, finish, solve_part};

@@ -23,7 +23,9 @@ impl Linear {
     pub(crate) fn check(&self) -> Result<()> {
         check_parameter("C", self.c, self.c > 0.0 && self.c.is_finite(), "(0, inf)")?;
         match self.loss {
-            Loss::EpsilonInsensitive(epsilon) | Loss::SquaredEpsilonInsensitive(epsilon) => crate::machine::options::check_epsilon(epsilon),
+            Loss::EpsilonInsensitive(epsilon) | Loss::SquaredEpsilonInsensitive(epsilon) => {
+                crate::machine::options::check_epsilon(epsilon)
+            }
             _ => Ok(()),
         }
     }
@@ -70,13 +72,21 @@ impl Default for LinearOptions<'_> {
 
 impl LinearOptions<'_> {
     /// Checks the options and `x`, and runs `job` on its design. `rows` are those of positive weight.
-    pub(crate) fn run<R: Send>(&self, x: Matrix, rows: &[u32], problems: usize, job: impl FnOnce(Exec, &Design) -> Result<R> + Send) -> Result<R> {
+    pub(crate) fn run<R: Send>(
+        &self,
+        x: Matrix,
+        rows: &[u32],
+        problems: usize,
+        job: impl FnOnce(Exec, &Design) -> Result<R> + Send,
+    ) -> Result<R> {
         check_tolerance(self.tol)?;
         if let Intercept::Penalised(value) = self.intercept {
             check_parameter("intercept_scaling", value, (1e-100..=1e100).contains(&value), "[1e-100, 1e100]")?;
         }
         let work = 100.0 * (x.rows() * (x.row_size() + 16)) as f64 * problems as f64;
-        self.runtime.run(work, |exec| job(exec, &Design::new(exec, x, Some(rows).filter(|_| self.intercept == Intercept::Free))?))
+        self.runtime.run(work, |exec| {
+            job(exec, &Design::new(exec, x, Some(rows).filter(|_| self.intercept == Intercept::Free))?)
+        })
     }
 
     pub(crate) fn settings(&self, share: f64) -> Settings {
@@ -85,7 +95,9 @@ impl LinearOptions<'_> {
 
     /// The warm start's function number `output`, if it has as many as this fit, for these rows of `design`.
     pub(crate) fn start(&self, design: &Design, rows: &[u32], output: usize, outputs: usize) -> Option<Point> {
-        let fit = self.warm_start.filter(|fit| fit.model.intercepts().len() == outputs && fit.model.input_width() == design.columns())?;
+        let fit = self
+            .warm_start
+            .filter(|fit| fit.model.intercepts().len() == outputs && fit.model.input_width() == design.columns())?;
         let weights = &fit.model.weights()[output * design.columns()..][..design.columns()];
         let intercept = fit.model.intercepts()[output] - design.unshifted_intercept(weights, 0.0);
         let weights = [weights, &[if self.intercept == Intercept::None { 0.0 } else { intercept }]].concat();

@@ -32,8 +32,17 @@ impl Part {
 }
 
 /// Solves for function number `output` of `outputs`.
-pub(crate) fn solve_part(exec: Exec, problem: &Problem, options: &LinearOptions, output: usize, outputs: usize) -> Result<(Part, Report)> {
-    ensure!(problem.costs.iter().all(|cost| (1e-100..=1e100).contains(cost)), "C times a row's weight must lie between 1e-100 and 1e100");
+pub(crate) fn solve_part(
+    exec: Exec,
+    problem: &Problem,
+    options: &LinearOptions,
+    output: usize,
+    outputs: usize,
+) -> Result<(Part, Report)> {
+    ensure!(
+        problem.costs.iter().all(|cost| (1e-100..=1e100).contains(cost)),
+        "C times a row's weight must lie between 1e-100 and 1e100"
+    );
     let start = options.start(problem.design, &problem.rows, output, outputs);
     let solution = linear::solve(exec, problem, start, options.settings(1.0 / outputs as f64))?;
     Ok((Part::new(problem.design, solution.point.weights, &problem.rows, &solution.point.duals), solution.report))
@@ -42,20 +51,37 @@ pub(crate) fn solve_part(exec: Exec, problem: &Problem, options: &LinearOptions,
 pub(crate) fn finish(parts: Vec<Part>, reports: Vec<Report>) -> Result<LinearFit> {
     let weights: Vec<f64> = parts.iter().flat_map(|part| &part.weights).copied().collect();
     let intercepts: Vec<f64> = parts.iter().map(|part| part.intercept).collect();
-    ensure!(weights.iter().chain(&intercepts).all(|value| value.is_finite()), "the weights overflowed: reduce the scale of X, y or C");
-    Ok(LinearFit { model: LinearModel::new(weights, intercepts)?, duals: parts.into_iter().map(|part| part.duals).collect(), reports })
+    ensure!(
+        weights.iter().chain(&intercepts).all(|value| value.is_finite()),
+        "the weights overflowed: reduce the scale of X, y or C"
+    );
+    Ok(LinearFit {
+        model: LinearModel::new(weights, intercepts)?,
+        duals: parts.into_iter().map(|part| part.duals).collect(),
+        reports,
+    })
 }
 
 impl Linear {
     /// Fits the targets `y`. The loss must be one for regression.
     pub fn fit_targets(&self, x: Matrix, y: &[f64], options: &LinearOptions) -> Result<LinearFit> {
         self.check()?;
-        ensure!(!matches!(self.loss, Loss::Hinge | Loss::SquaredHinge | Loss::Logistic), "{:?} is not a loss for regression", self.loss);
+        ensure!(
+            !matches!(self.loss, Loss::Hinge | Loss::SquaredHinge | Loss::Logistic),
+            "{:?} is not a loss for regression",
+            self.loss
+        );
         let weights = Weights::new(options.sample_weight, x.rows())?;
         check_targets(y, x.rows())?;
         options.run(x, weights.rows(), 1, |exec, design| {
             let examples = weights.rows().iter().map(|&row| (row, y[row as usize], self.c * weights.of(row)));
-            let (part, report) = solve_part(exec, &Problem::new(design, examples, self.loss, self.penalty, options.intercept), options, 0, 1)?;
+            let (part, report) = solve_part(
+                exec,
+                &Problem::new(design, examples, self.loss, self.penalty, options.intercept),
+                options,
+                0,
+                1,
+            )?;
             finish(vec![part], vec![report])
         })
     }
@@ -76,8 +102,10 @@ impl LinearOneClass {
         // The origin is part of this problem, so the features must not be shifted.
         LinearOptions { intercept: Intercept::None, ..*options }.run(x, weights.rows(), 1, |exec, design| {
             let examples = weights.rows().iter().map(|&row| (row, 0.0, weights.of(row)));
-            let problem = Problem::new(design, examples, Loss::Hinge, Penalty::L2, Intercept::Free).with_dual_sum(self.nu * weights.total());
-            let (mut part, report) = solve_part(exec, &problem, &LinearOptions { intercept: Intercept::Free, ..*options }, 0, 1)?;
+            let problem = Problem::new(design, examples, Loss::Hinge, Penalty::L2, Intercept::Free)
+                .with_dual_sum(self.nu * weights.total());
+            let (mut part, report) =
+                solve_part(exec, &problem, &LinearOptions { intercept: Intercept::Free, ..*options }, 0, 1)?;
             let products = Products { exec, design, rows: weights.rows() };
             part.intercept = -boundary(products, &part.weights, &weights, self.nu)?;
             finish(vec![part], vec![report])
@@ -92,7 +120,13 @@ fn boundary(products: Products, direction: &[f64], weights: &Weights, nu: f64) -
     let mut ranked: Vec<(f64, u32)> = scores.into_iter().zip(products.rows.iter().copied()).collect();
     ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let mut allowance = nu * weights.total() * (1.0 + 1e-12);
-    let &(score, row) = ranked.iter().find(|entry| { allowance -= weights.of(entry.1); allowance < 0.0 }).unwrap_or(&ranked[ranked.len() - 1]);
+    let &(score, row) = ranked
+        .iter()
+        .find(|entry| {
+            allowance -= weights.of(entry.1);
+            allowance < 0.0
+        })
+        .unwrap_or(&ranked[ranked.len() - 1]);
     // Prediction may sum in another order, and rows on the boundary must stay inside.
     let mut size = 0.0;
     products.design.row(row).for_each(|column, value| size += (value * direction[column]).abs());

@@ -38,7 +38,7 @@ impl Problem<'_> {
         combined: &[f64],
     ) -> Result<Assessment> {
         let shrink = self.regularizer.dual_scale(combined);
-        let [loss, loss_gap] = with_risk!(self.loss, risk => self.sum(exec, [scores, duals], #[inline(always)] |example, [score, dual]| {
+        let [loss, loss_gap] = with_risk!(self.loss, risk => self.sum(exec, [scores, duals], #[inline(always)] move |example, [score, dual]| {
             [risk.value(example, score), risk.gap(example, score, shrink * dual)]
         }))?;
         let (objective, sum) = (self.regularizer.value(weights) + loss, self.regularizer.dual_sum);

@@ -228,7 +228,7 @@ impl Model<'_> {
                 moved += curvature * (new - value) * (new - value);
                 self.set(place, new);
             }
-            let is_solved = moved <= super::newton::knob("RED", REDUCTION).powi(2) * *first.get_or_insert(moved);
+            let is_solved = moved <= REDUCTION.powi(2) * *first.get_or_insert(moved);
             // With an explicit Hessian the direct solve is cheap, and small steps prove little if features correlate.
             if pass % DIRECT.0 == 0 || is_solved && matches!(self.curvature, Curvature::Explicit(..)) {
                 self.solve_directly(exec)?;

@@ -8,7 +8,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::loss::{Example, Risk, with_risk};
-use super::newton::knob;
 use super::penalty::Intercept;
 use super::{Point, Problem, Run, Solution};
 use crate::error::Result;
@@ -18,7 +17,7 @@ use crate::simd::{Isa, vectorized};
 use crate::solver::Status;
 
 /// An example is set aside if its score would have to move by this many of the last pass's usual steps to matter.
-pub(super) const SLACK_FACTOR: f64 = 3.0;
+pub(super) const SLACK_FACTOR: f64 = 1.0;
 /// The passes after which the examples set aside are looked at again, since the rest may be converging without them.
 pub(super) const RECHECK: f64 = 8.0;
 /// How many examples ahead a row is asked for.
@@ -72,37 +71,31 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, pati
     let (mut passes, mut history, mut scores) = (0.0, Vec::new(), vec![0.0; problem.len()]);
     let (mut goal, mut checked_at, mut scale, mut rescale_at) = (tolerance, 0.0, 0.0, 0.0);
     loop {
-        let mut estimate = 0.0;
+        let (mut estimate, mut is_idle) = (0.0, false);
         if run.limit().is_none() {
             passes += (descent.active as f64 / problem.len() as f64).max(0.01);
             descent.entries[..descent.active].shuffle(&mut random);
             let tally = with_risk!(problem.loss, risk => descent.pass(exec, risk))?;
-            descent.slack_limit = knob("SLACK", 3.0) * (tally.squares / tally.moves.max(1) as f64).sqrt();
+            let (shift, imbalance) = descent.recentre();
+            let usual_step = (tally.squares / tally.moves.max(1) as f64).sqrt();
+            descent.slack_limit = SLACK_FACTOR * usual_step + 4.0 * shift.abs();
+            is_idle = tally.moves == 0;
             if passes >= rescale_at {
                 (scale, rescale_at) = (descent.dual_objective().abs(), 1.3 * passes);
             }
-            estimate = (tally.gap + descent.recentre()) / (scale + tally.gap).max(f64::MIN_POSITIVE);
+            estimate = (tally.gap + imbalance) / (scale + tally.gap).max(f64::MIN_POSITIVE);
             run.iterations = passes as u64;
             run.progress.at_gap(exec, estimate, tolerance);
             history.push((passes, estimate));
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "dcd {passes:.2} est {estimate:.2e} active {} moves {} limit {:.1e}",
-                    descent.active, tally.moves, descent.slack_limit
-                );
-            }
         }
         let is_slow = is_too_slow(&history, goal, patience);
         let limit = run.limit().or((is_slow || goal < 1e-17).then_some(Status::PrecisionLimit));
-        if estimate > goal && limit.is_none() && passes < checked_at + knob("RECHECK", 8.0) {
+        if estimate > goal && !is_idle && limit.is_none() && passes < checked_at + RECHECK {
             continue;
         }
         let (duals, combined) = descent.duals();
         problem.products(exec).scores(&descent.weights, &mut scores)?;
         let (point, truth) = problem.certify(exec, &descent.weights, &scores, &duals, &combined)?;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("   check {:.2e} obj {:.8e}", truth.relative_gap(), truth.objective);
-        }
         if truth.relative_gap() <= tolerance || limit.is_some() {
             return Ok(Solution {
                 point,
@@ -130,7 +123,7 @@ pub(super) fn squared_constant(intercept: Intercept, usual_norm: f64) -> f64 {
     match intercept {
         Intercept::Free => {
             if usual_norm > 0.0 {
-                knob("BIAS", 0.05) * usual_norm
+                0.05 * usual_norm
             } else {
                 1.0
             }
@@ -207,14 +200,15 @@ impl<'a> Descent<'a> {
         Ok(tally)
     }
 
-    /// Moves a free intercept's centre to where the intercept is. Returns about what its constraint adds to the gap.
-    fn recentre(&mut self) -> f64 {
+    /// Moves a free intercept's centre to where the intercept is. Returns how far that moves the intercept, and about
+    /// what its constraint adds to the gap.
+    fn recentre(&mut self) -> (f64, f64) {
         if self.problem.regularizer.intercept != Intercept::Free {
-            return 0.0;
+            return (0.0, 0.0);
         }
         let excess = self.dual_total - self.problem.regularizer.dual_sum;
         self.weights[self.problem.design.columns()] += self.constant * excess;
-        self.constant * excess * excess
+        (self.constant * excess, self.constant * excess * excess)
     }
 
     fn dual_objective(&self) -> f64 {

@@ -37,9 +37,6 @@ pub(super) fn solve(run: &mut Run, problem: &Problem) -> Result<Solution> {
         }
         run.progress.at_gap(exec, method.relative_gap(), tolerance);
         is_stuck = !method.step()?;
-        if newton::knob("TRACE", 0.0) > 0.0 {
-            eprintln!("ipm {} {:.2e}", run.iterations, method.relative_gap());
-        }
         run.iterations += 1;
     };
     drop(method);

@@ -5,19 +5,20 @@ use crate::error::Result;
 const MAX_TRIALS: usize = 80;
 
 /// How far to go along a descent direction, trying 1 first. `along` gives the value, slope and curvature at a length,
-/// and `start` the first two at zero. The search ends once the slope has shrunk by `flatness`, or at `limit`.
+/// and `start_slope` the slope at zero. The search ends once the slope has shrunk by `flatness`, or at `limit`.
 pub(super) fn search(
-    start: [f64; 2],
+    start_slope: f64,
     flatness: f64,
     limit: f64,
     mut along: impl FnMut(f64) -> Result<[f64; 3]>,
 ) -> Result<f64> {
-    let (mut below, mut above, mut length) = ((0.0, start[1]), None, 1.0f64);
+    let (mut below, mut above, mut length) = ((0.0, start_slope), None, 1.0f64);
     for trial in 0..MAX_TRIALS {
         let [value, slope, curvature] = along(length)?;
-        let is_flat = slope.abs() <= -flatness * start[1];
+        let is_flat = slope.abs() <= -flatness * start_slope;
         // Still going down means lower, by convexity, even where rounding hides the decrease.
-        if slope <= 0.0 && (is_flat || length >= limit) || is_flat && value <= start[0] + 1e-14 * start[0].abs() {
+        let mut is_lower = || along(0.0).map(|[start, ..]| value <= start + 1e-14 * start.abs());
+        if slope <= 0.0 && (is_flat || length >= limit) || is_flat && is_lower()? {
             return Ok(length);
         }
         if slope <= 0.0 {
@@ -57,7 +58,7 @@ mod tests {
         for best in [1e-12, 0.3, 1.0, 7e5] {
             // A steep wall after a gentle slope, which is how a hinge looks.
             let along = |t: f64| Ok(if t < best { [-t, -1.0, 0.0] } else { [1e3 * (t - best) - best, 1e3, 0.0] });
-            assert!((search([0.0, -1.0], 0.1, f64::INFINITY, along).unwrap() / best - 1.0).abs() < 0.01, "{best}");
+            assert!((search(-1.0, 0.1, f64::INFINITY, along).unwrap() / best - 1.0).abs() < 0.01, "{best}");
         }
     }
 }

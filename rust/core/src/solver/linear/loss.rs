@@ -108,13 +108,10 @@ impl Piecewise {
     #[inline(always)]
     fn excess(self, target: f64, score: f64) -> f64 {
         let residual = target - score;
-        (if self.two_sided {
-            residual.abs()
-        } else if target >= 0.0 {
-            residual
-        } else {
-            -residual
-        }) - self.epsilon
+        (larger(
+            residual * if self.two_sided | (target >= 0.0) { 1.0 } else { -1.0 },
+            if self.two_sided { -residual } else { f64::MIN },
+        )) - self.epsilon
     }
 }
 

@@ -18,6 +18,7 @@ mod newton;
 mod newton_step;
 mod penalty;
 mod problem;
+mod rounding;
 
 pub use loss::Loss;
 pub use penalty::{Intercept, Penalty};

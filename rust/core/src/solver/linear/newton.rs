@@ -7,27 +7,27 @@
 
 use super::certificate::Assessment;
 use super::coordinate_step::CoordinateStep;
-use super::loss::{Risk, with_risk};
+use super::loss::{Example, Risk, with_risk};
 use super::newton_step::{self, NewtonStep};
 use super::penalty::Penalty;
 use super::problem::PART;
+use super::rounding::{Rounding, widening};
 use super::{Point, Problem, Run, Solution, line_search};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::{Isa, add_scaled, dot, vectorized};
 use crate::solver::Status;
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
-/// The narrowest rounding, as a share of the first.
-pub(super) const MIN_WIDTH: f64 = 1e-7;
 /// Steps that cost fewer multiply-adds than this go on past the tolerance, to the limit of precision.
 const TRIVIAL_STEP: f64 = 2e5;
-pub(super) const NARROWING: f64 = 0.25;
 pub(super) const MAX_IDLE_STEPS: u32 = 3;
+/// The rounding at a cold start, as a share of the residuals' size.
+pub(super) const FIRST_WIDTH: f64 = 3.0;
+/// The same at a start that is given.
+const WARM_WIDTH: f64 = 0.01;
 const THINNING: u32 = 8;
+/// A subsample is solved until a step promises less than this share of the objective.
+const ROUGH: f64 = 0.3;
 
 enum Stepper {
     Smooth(NewtonStep),
@@ -41,9 +41,7 @@ struct State<'a> {
     weights: Vec<f64>,
     scores: Vec<f64>,
     centres: Vec<f64>,
-    /// The width over which kinks are rounded; zero for a smooth loss.
-    width: f64,
-    min_width: f64,
+    rounding: Rounding,
     duals: Vec<f64>,
     curvatures: Vec<f64>,
     /// `Σ dual_i x_i`.
@@ -55,7 +53,7 @@ struct State<'a> {
 pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>) -> Result<Solution> {
     let (exec, tolerance) = (run.exec, run.settings.tolerance);
     let mut state = match start {
-        Some(point) => State::new(exec, problem, Some(point.weights), Some(point.duals), knob("WARM", 0.01))?,
+        Some(point) => State::new(exec, problem, Some(point.weights), Some(point.duals), WARM_WIDTH)?,
         None => State::from_subsample(exec, problem)?,
     };
     let goal = if newton_step::work(problem.products(exec)) < TRIVIAL_STEP { tolerance.min(1e-13) } else { tolerance };
@@ -77,18 +75,6 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>) -> R
         }
         run.progress.at_gap(exec, estimate.relative_gap(), tolerance);
         let outcome = state.step(&estimate, goal)?;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "newton {} obj {:.8e} loss gap {:.1e} pen gap {:.1e} dec {:.1e} width {:.1e} zone {}",
-                run.iterations,
-                estimate.objective,
-                estimate.loss_gap / estimate.scale,
-                estimate.penalty_gap / estimate.scale,
-                outcome.decrement / estimate.scale,
-                state.width,
-                crate::linalg::nonzeros(&state.curvatures)
-            );
-        }
         decrement = outcome.decrement;
         idle_steps = if outcome.is_idle { idle_steps + 1 } else { 0 };
         run.iterations += 1;
@@ -124,9 +110,9 @@ impl<'a> State<'a> {
         let middle = |at: usize| with_risk!(problem.loss, risk => risk.range(problem.example(at)));
         let is_kinked = problem.loss.is_kinked();
         let centres = match centres {
-            _ if !is_kinked => vec![0.0; count],
-            Some(centres) => centres,
-            None => (0..count).map(middle).map(|(low, high)| low.midpoint(high)).collect(),
+            Some(centres) if is_kinked => centres,
+            _ if !is_kinked || width > FIRST_WIDTH => vec![0.0; count],
+            _ => (0..count).map(middle).map(|(low, high)| low.midpoint(high)).collect(),
         };
         let mut state = Self {
             exec,
@@ -134,8 +120,7 @@ impl<'a> State<'a> {
             weights: weights.unwrap_or_else(|| [vec![0.0; problem.design.columns()], vec![intercept]].concat()),
             scores,
             centres,
-            width: if is_kinked { width * unit } else { 0.0 },
-            min_width: MIN_WIDTH * unit,
+            rounding: Rounding::new(if is_kinked { width } else { 0.0 }, unit),
             duals: vec![0.0; count],
             curvatures: vec![0.0; count],
             combined: vec![0.0; products.width()],
@@ -151,11 +136,17 @@ impl<'a> State<'a> {
 
     /// A start from the rough solution on a subsample, if there are rows enough for that to be close.
     fn from_subsample(exec: Exec<'a>, problem: &'a Problem<'a>) -> Result<Self> {
-        let cold = problem.len()
-            < (knob("SUBD", 100.0) as usize * problem.design.columns()).max(knob("SUBN", 16000.0) as usize)
-            || problem.regularizer.dual_sum != 0.0;
+        let cold = problem.len() < (100 * problem.design.columns()).max(16_000) || problem.regularizer.dual_sum != 0.0;
         if cold {
-            return Self::new(exec, problem, None, None, knob("W0", 3.0));
+            let cost = problem.costs.iter().sum::<f64>() / problem.len() as f64;
+            let stiffness = cost * problem.usual_norm() / problem.first_guess().1;
+            return Self::new(
+                exec,
+                problem,
+                None,
+                None,
+                FIRST_WIDTH * widening(stiffness, problem.design.columns(), problem.len()),
+            );
         }
         let small = problem.thinned(THINNING);
         let mut state = State::from_subsample(exec, &small)?;
@@ -163,13 +154,13 @@ impl<'a> State<'a> {
             let estimate = state.estimate()?;
             let left = state.step(&estimate, 0.0)?.decrement;
             if left.max(if small.regularizer.penalty == Penalty::L2 { estimate.loss_gap } else { 0.0 })
-                <= knob("SUBTOL", 0.02) * estimate.scale
+                <= ROUGH * estimate.scale
                 || exec.out_of_time()
             {
                 break;
             }
         }
-        Self::new(exec, problem, Some(state.weights), None, knob("W1", 0.3))
+        Self::new(exec, problem, Some(state.weights), None, 0.1 * FIRST_WIDTH)
     }
 
     fn estimate(&self) -> Result<Assessment> {
@@ -201,31 +192,32 @@ impl<'a> State<'a> {
         if let Stepper::Sparse(step) = &mut self.stepper {
             step.record_length(length);
         }
-        // Recentring is of use only while the rounding is what keeps the gap open.
-        let is_solved = decrement * length.max(1.0) <= knob("KAPPA", 1.0) * rounding_gap;
-        let recentres = self.width > 0.0 && is_solved && rounding_gap > (0.25 * goal).max(1e-15) * estimate.scale;
+        // A damped step's decrement says little, so the L1 penalty goes by its own part of the gap.
+        let unsolved =
+            if let Stepper::Sparse(_) = self.stepper { estimate.penalty_gap } else { decrement * length.max(1.0) };
+        let recentres = self.rounding.should_recentre(unsolved / estimate.scale, rounding_gap / estimate.scale, goal);
         if recentres {
-            let (width, arrays) = (self.width, self.centres.iter_mut().zip(&self.scores).zip(&self.scratch));
+            let (width, arrays) = (self.rounding.width, self.centres.iter_mut().zip(&self.scores).zip(&self.scratch));
             with_risk!(problem.loss, risk => for (at, ((centre, score), change)) in arrays.enumerate() {
                 *centre = risk.respond(problem.example(at), score + length * change, *centre, width).0;
             });
-            self.width = (knob("NARROW", 0.25) * self.width).max(self.min_width);
+            self.rounding.narrow();
         }
         self.respond(length)?;
         let is_tiny = decrement * length <= 1e-15 * estimate.scale;
-        Ok(Outcome { decrement: decrement.max(0.0), is_idle: is_tiny && (!recentres || self.width == self.min_width) })
+        Ok(Outcome { decrement: decrement.max(0.0), is_idle: is_tiny && (!recentres || self.rounding.is_narrowest()) })
     }
 
     /// The rounded objective along `direction`, whose scores are in `scratch`; its two derivatives; and the gap that
     /// the rounding leaves there.
     fn along(&self, direction: &[f64], length: f64) -> Result<[f64; 4]> {
-        let (problem, width) = (self.problem, self.width);
+        let (problem, width) = (self.problem, self.rounding.width);
         let arrays = [&self.scores[..], &self.scratch, &self.centres];
-        let [loss, slope, curvature, gap] = with_risk!(problem.loss, risk => problem.sum(self.exec, arrays, #[inline(always)] |example, [score, change, centre]| {
+        let [loss, slope, curvature, gap] = with_risk!(problem.loss, risk => problem.sum(self.exec, arrays, #[inline(always)] move |example, [score, change, centre]| {
             let score = score + length * change;
             let (dual, curvature) = risk.respond(example, score, centre, width);
             let gap = if width > 0.0 { risk.gap(example, score, dual) } else { 0.0 };
-            let pull = 0.5 * width * (dual - centre) * ((dual - centre) / example.cost);
+            let pull = if width > 0.0 { 0.5 * width * (dual - centre) * ((dual - centre) / example.cost) } else { 0.0 };
             [risk.value(example, score) - gap - pull, -dual * change, curvature * change * change, gap]
         }))?;
         let penalty = problem.regularizer.along(&self.weights, direction, length);
@@ -235,12 +227,11 @@ impl<'a> State<'a> {
     /// The length of the step, and the gap that the rounding leaves near its end.
     fn search(&self, direction: &[f64], decrement: f64) -> Result<(f64, f64)> {
         // Only a whole step leaves exact zeros, so the L1 penalty takes it whenever it can.
-        let (flatness, limit) =
-            if let Stepper::Sparse(_) = self.stepper { (0.9, 1.0) } else { (knob("FLAT", 0.1), f64::INFINITY) };
+        let (flatness, limit) = if let Stepper::Sparse(_) = self.stepper { (0.9, 1.0) } else { (0.03, f64::INFINITY) };
         let mut rounding_gap = 0.0;
-        let length = line_search::search([self.along(direction, 0.0)?[0], -decrement], flatness, limit, |length| {
+        let length = line_search::search(-decrement, flatness, limit, |length| {
             let [value, slope, curvature, gap] = self.along(direction, length)?;
-            rounding_gap = gap;
+            rounding_gap = if length > 0.0 { gap } else { rounding_gap };
             Ok([value, slope, curvature])
         })?;
         Ok((length, rounding_gap))
@@ -248,22 +239,17 @@ impl<'a> State<'a> {
 
     /// Moves the scores by `length` times `scratch`, and brings everything that depends on them up to date.
     fn respond(&mut self, length: f64) -> Result<()> {
-        let (problem, width) = (self.problem, self.width);
+        let (problem, width) = (self.problem, self.rounding.width);
         let arrays = [&mut self.scores, &mut self.scratch, &mut self.duals, &mut self.curvatures]
             .map(|array| array.chunks_mut(PART));
         let [scores, changes, duals, curvatures] = arrays;
         let parts = (0..).step_by(PART).zip(scores.zip(changes).zip(duals.zip(curvatures)));
         self.exec.sized(32 * problem.len()).for_each(parts, |(first, ((scores, changes), (duals, curvatures)))| {
             let count = scores.len();
-            let (changes, duals, curvatures) = (&mut changes[..count], &mut duals[..count], &mut curvatures[..count]);
             let [targets, costs, centres] =
                 [&problem.targets, &problem.costs, &self.centres].map(|array| &array[first..][..count]);
-            with_risk!(problem.loss, risk => vectorized!(Isa::active(), _ => for at in 0..count {
-                scores[at] += length * changes[at];
-                let example = super::loss::Example { target: targets[at], cost: costs[at] };
-                let (dual, curvature) = risk.respond(example, scores[at], centres[at], width);
-                (changes[at], duals[at], curvatures[at]) = (dual - duals[at], dual, curvature);
-            }));
+            let (inputs, outputs) = ([targets, costs, centres], [scores, changes, duals, curvatures]);
+            with_risk!(problem.loss, risk => vectorized!(Isa::active(), _ => respond_part(risk, length, width, inputs, outputs)));
             Ok(())
         })?;
         // Under a kinked loss, most dual variables stay at their bounds, and only the changes need a pass.
@@ -274,5 +260,24 @@ impl<'a> State<'a> {
             self.combined = products.combine(&self.duals)?;
         }
         Ok(())
+    }
+}
+
+/// See [`State::respond`]. `changes` comes in with those of the scores, and goes out with those of the dual variables.
+#[inline(always)]
+fn respond_part(
+    risk: impl Risk,
+    length: f64,
+    width: f64,
+    [targets, costs, centres]: [&[f64]; 3],
+    [scores, changes, duals, curvatures]: [&mut [f64]; 4],
+) {
+    let count = scores.len();
+    assert!([targets.len(), costs.len(), centres.len(), changes.len(), duals.len(), curvatures.len()] == [count; 6]);
+    for at in 0..count {
+        let score = scores[at] + length * changes[at];
+        let (dual, curvature) =
+            risk.respond(Example { target: targets[at], cost: costs[at] }, score, centres[at], width);
+        (scores[at], changes[at], duals[at], curvatures[at]) = (score, dual - duals[at], dual, curvature);
     }
 }

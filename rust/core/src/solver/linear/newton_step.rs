@@ -10,6 +10,8 @@ use crate::simd::add_scaled;
 const MAX_EXPLICIT: usize = 2048;
 /// An explicit Hessian may cost as much as this many products with it.
 const MAX_PRODUCTS: f64 = 150.0;
+/// From this size on, this many conjugate-gradient steps with the last factor cost less than a new one.
+const REUSE: (usize, usize) = (192, 5);
 const MAX_GRADIENT_STEPS: usize = 1000;
 
 fn product_work(products: Products) -> f64 {
@@ -38,28 +40,33 @@ pub(super) struct TrackedHessian(Option<(Symmetric, Vec<f64>)>);
 
 impl TrackedHessian {
     pub fn at(&mut self, products: Products, curvatures: &[f64]) -> Result<&Symmetric> {
-        let mut updated = None;
-        if let Some((mut hessian, mut changes)) = self.0.take() {
+        let (mut hessian, mut changes) = self.0.take().unzip();
+        if let Some(changes) = &mut changes {
             changes.iter_mut().zip(curvatures).for_each(|(old, new)| *old = new - *old);
-            if 3 * nonzeros(&changes) < 2 * nonzeros(curvatures) {
-                add_scaled(&mut hessian.entries, 1.0, &products.hessian(&changes)?.entries);
-                updated = Some(hessian);
-            }
         }
-        let hessian = updated.map_or_else(|| products.hessian(curvatures), Ok)?;
-        Ok(&self.0.insert((hessian, curvatures.to_vec())).0)
+        match hessian.as_mut().zip(changes.as_ref().filter(|changes| 3 * nonzeros(changes) < 2 * nonzeros(curvatures)))
+        {
+            Some((hessian, changes)) => products.add_hessian(changes, hessian)?,
+            None => hessian = None,
+        }
+        let hessian = hessian.map_or_else(|| products.hessian(curvatures), Ok)?;
+        let mut kept = changes.unwrap_or_default();
+        curvatures.clone_into(&mut kept);
+        Ok(&self.0.insert((hessian, kept)).0)
     }
 }
 
 pub(super) struct NewtonStep {
     hessian: Option<TrackedHessian>,
+    /// The factor of an earlier Hessian.
+    factor: Option<Factor>,
     /// The size of the residuals at the start.
     unit: f64,
 }
 
 impl NewtonStep {
     pub fn new(products: Products, unit: f64) -> Self {
-        Self { hessian: is_hessian_affordable(products).then(TrackedHessian::default), unit }
+        Self { hessian: is_hessian_affordable(products).then(TrackedHessian::default), factor: None, unit }
     }
 
     pub fn is_explicit(&self) -> bool {
@@ -86,7 +93,24 @@ impl NewtonStep {
         if let Some(hessian) = &mut self.hessian {
             let (hessian, size) = (hessian.at(products, curvatures)?, last + usize::from(factor.is_finite()));
             let entry = |i, j| if i == j { hessian.at(i, i).max(0.0) + ridge(i) } else { hessian.at(i, j) };
-            Factor::new(size, entry)?.solve(&mut downhill[..size]);
+            let multiply = |x: &[f64]| {
+                hessian
+                    .times(x)
+                    .into_iter()
+                    .zip(x)
+                    .enumerate()
+                    .map(|(j, (product, x))| product + ridge(j) * x)
+                    .collect()
+            };
+            let refined = self
+                .factor
+                .as_ref()
+                .filter(|_| size >= REUSE.0 && gap > 1e-3)
+                .map(|old| solve_with_old_factor(old, multiply, &downhill[..size]));
+            match refined.transpose()?.flatten() {
+                Some(direction) => downhill[..size].copy_from_slice(&direction),
+                None => self.factor.insert(Factor::new(size, entry)?).solve(&mut downhill[..size]),
+            }
             return Ok(downhill);
         }
         // Mostly-unit scaling suits text, where the penalty dominates; the diagonal's share takes care of wild units.
@@ -107,4 +131,19 @@ impl NewtonStep {
             |residual: &mut [f64]| residual.iter_mut().zip(&scales).for_each(|(residual, scale)| *residual *= scale);
         conjugate_gradient(downhill, multiply, precondition, gap.powf(0.25).clamp(0.01, 0.1), MAX_GRADIENT_STEPS)
     }
+}
+
+/// `None` if the factor is too far out of date to get close within a few steps.
+fn solve_with_old_factor(
+    factor: &Factor,
+    multiply: impl Fn(&[f64]) -> Vec<f64>,
+    b: &[f64],
+) -> Result<Option<Vec<f64>>> {
+    let mut steps = 0;
+    let counted = |x: &[f64]| {
+        steps += 1;
+        Ok((steps <= REUSE.1).then(|| multiply(x)))
+    };
+    let solution = conjugate_gradient(b.to_vec(), counted, |x| factor.solve(x), 0.1, REUSE.1 + 1)?;
+    Ok((steps <= REUSE.1).then_some(solution))
 }

@@ -90,35 +90,49 @@ impl<'a> Problem<'a> {
         &self,
         exec: Exec,
         arrays: [&[f64]; M],
-        terms: impl Fn(Example, [f64; M]) -> [f64; N] + Sync,
+        terms: impl Fn(Example, [f64; M]) -> [f64; N] + Sync + Copy,
     ) -> Result<[f64; N]> {
-        const RUN: usize = 256;
         let parts = exec.sized(32 * self.len()).map((0..self.len()).step_by(PART), |first| {
-            let (mut sums, mut values) = ([0.0; N], [[0.0; RUN]; N]);
-            vectorized!(Isa::active(), _ => for start in (first..self.len().min(first + PART)).step_by(RUN) {
-                let count = RUN.min(self.len() - start);
-                let (targets, costs, mut arrays) = (&self.targets[start..][..count], &self.costs[start..][..count], arrays);
-                for array in &mut arrays {
-                    *array = &array[start..][..count];
-                }
-                for at in 0..count {
-                    let mut inputs = [0.0; M];
-                    for k in 0..M {
-                        inputs[k] = arrays[k][at];
-                    }
-                    let terms = terms(Example { target: targets[at], cost: costs[at] }, inputs);
-                    for k in 0..N {
-                        values[k][at] = terms[k];
-                    }
-                }
-                for k in 0..N {
-                    sums[k] += sum_pairs(&values[k][..count], &values[k], |value, _| value);
-                }
-            });
-            Ok(sums)
+            let part = first..self.len().min(first + PART);
+            let (targets, costs, arrays) =
+                (&self.targets[part.clone()], &self.costs[part.clone()], arrays.map(|array| &array[part.clone()]));
+            Ok(vectorized!(Isa::active(), _ => sum_part(targets, costs, arrays, terms)))
         })?;
         Ok(std::array::from_fn(|k| parts.iter().map(|sums| sums[k]).sum()))
     }
+}
+
+/// Terms are stored and then summed, since the compiler will not vectorise a loop that does both.
+#[inline(always)]
+fn sum_part<const M: usize, const N: usize>(
+    targets: &[f64],
+    costs: &[f64],
+    arrays: [&[f64]; M],
+    terms: impl Fn(Example, [f64; M]) -> [f64; N],
+) -> [f64; N] {
+    const RUN: usize = 256;
+    let (mut sums, mut values) = ([0.0; N], [[0.0; RUN]; N]);
+    for start in (0..targets.len()).step_by(RUN) {
+        let count = RUN.min(targets.len() - start);
+        let (targets, costs, mut arrays) = (&targets[start..][..count], &costs[start..][..count], arrays);
+        for array in &mut arrays {
+            *array = &array[start..][..count];
+        }
+        for at in 0..count {
+            let mut inputs = [0.0; M];
+            for k in 0..M {
+                inputs[k] = arrays[k][at];
+            }
+            let terms = terms(Example { target: targets[at], cost: costs[at] }, inputs);
+            for k in 0..N {
+                values[k][at] = terms[k];
+            }
+        }
+        for k in 0..N {
+            sums[k] += sum_pairs(&values[k][..count], &values[k], |value, _| value);
+        }
+    }
+    sums
 }
 
 pub(super) fn usual_norm(design: &Design, rows: &[u32]) -> f64 {

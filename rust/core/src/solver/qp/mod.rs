@@ -32,7 +32,7 @@ use self::state::State;
 use super::{Progress, Report, Status};
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::kernel::KernelView;
+use crate::kernel::{CHUNK, KernelView};
 
 /// What the user controls.
 #[derive(Clone, Copy)]
@@ -154,8 +154,27 @@ impl<'a> Solver<'a> {
         Ok(solver)
     }
 
-    /// The range of the gradient, which is the scale of the gap at the start.
-    pub fn gradient_range(&self) -> f64 {
+    /// The range of the gradient at a cold start, from a sample, or 1 if that is less. It does not depend on the start.
+    pub fn natural_unit(&self) -> Result<f64> {
+        let problem = self.state.problem;
+        let mut range = state::Extremes::EMPTY;
+        if problem.sums.iter().all(|&sum| sum == 0.0) {
+            problem.variables.iter().for_each(|variable| range.include(variable.target, variable.target));
+        } else {
+            let cold: Vec<(u32, f64)> =
+                (0..).zip(problem.feasible_point(None)).filter(|entry| entry.1 != 0.0).collect();
+            let sample: Vec<u32> = self.state.all().step_by(problem.variables.len().div_ceil(CHUNK)).collect();
+            for (&v, product) in
+                sample.iter().zip(self.state.product(self.exec, self.kernel.exact_once, &cold, &sample)?)
+            {
+                let gradient = product - problem.variables[v as usize].target;
+                range.include(gradient, gradient);
+            }
+        }
+        Ok(range.gap().clamp(f64::MIN_POSITIVE, 1.0))
+    }
+
+    fn gradient_range(&self) -> f64 {
         let mut range = state::Extremes::EMPTY;
         self.state.slots.iter().for_each(|slot| range.include(slot.gradient, slot.gradient));
         range.gap()
@@ -175,7 +194,7 @@ impl<'a> Solver<'a> {
         let squared_norm =
             if status == Status::TimeLimit { state.tracked_squared_norm() } else { state.squared_norm() };
         let multipliers = (0..).zip(&extremes).map(|(group, extremes)| Multiplier {
-            value: state.multiplier(group, extremes),
+            value: state.multiplier(extremes),
             lowest_rise: self.precision.lowest_true_rise(state, group),
         });
         Ok(Ok(Solution {

@@ -18,7 +18,7 @@ pub(super) fn block_size<T>(kernel: &KernelView, active: usize, free: usize) -> 
         if active <= largest && 2 * active <= 5 * free {
             active
         } else {
-            (2 * free + CHUNK).min(active / 10).max(2 * CHUNK)
+            (2 * free + CHUNK).min((active / 10).max(active.min(LARGE) / 4)).max(2 * CHUNK)
         }
     } else {
         // Holding every free variable saves most rounds. Where they are too many, a larger block gains little.

@@ -40,7 +40,13 @@ impl Problem {
     pub(super) fn feasible_point(&self, guess: Option<Vec<f64>>) -> Vec<f64> {
         let mut values = guess.unwrap_or_else(|| vec![0.0; self.variables.len()]);
         for (value, variable) in values.iter_mut().zip(&self.variables) {
-            *value = value.clamp(variable.low, variable.high);
+            // A value that rounding has taken just off its bound would count as free.
+            let nudged = *value * (1.0 + 1e-12);
+            *value = if variable.low < nudged && nudged < variable.high {
+                *value
+            } else {
+                nudged.clamp(variable.low, variable.high)
+            };
         }
         for (group, &sum) in (0..).zip(&self.sums) {
             let members = (0..values.len()).filter(|&v| self.variables[v].group == group);

@@ -141,9 +141,10 @@ impl<'a> State<'a> {
     }
 
     /// The mean slope of a group's free variables or, without any, the middle of the range that is optimal.
-    pub fn multiplier(&self, group: u32, extremes: &Extremes) -> f64 {
+    /// Several groups all take the middle, so that their errors together stay within the gap.
+    pub fn multiplier(&self, extremes: &Extremes) -> f64 {
         let (middle, free) =
-            (extremes.middle(), self.slots.iter().filter(|slot| slot.group == group && slot.is_free()));
+            (extremes.middle(), self.slots.iter().filter(|slot| slot.is_free() && self.problem.sums.len() == 1));
         let (sum, count) = free.fold((0.0, 0.0), |(sum, count), slot| (sum + slot.rise() - middle, count + 1.0));
         middle + sum / f64::max(count, 1.0)
     }

@@ -11,7 +11,10 @@
 mod descent;
 mod newton;
 
+use super::newton::FIRST_WIDTH;
 use super::penalty::{Intercept, Penalty, Regularizer};
+use super::problem::usual_norm;
+use super::rounding::widening;
 use super::{LinearSolver, Point, Run, Settings, Solution};
 use crate::error::{Result, ensure};
 use crate::exec::{Exec, try_with_capacity};
@@ -55,14 +58,16 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
     );
     let mut run = Run::new(exec, settings);
     let mut iterate = problem.start(start)?;
+    let (products, cost) = (problem.products, problem.costs.iter().sum::<f64>() / problem.len() as f64);
+    let widening = widening(cost * usual_norm(products.design, products.rows), products.width(), problem.len());
     let is_small = newton::explicit_work(problem) < 1e7;
     let (mut gap, mut status) = match settings.solver {
         LinearSolver::DualDescent => descent::solve(&mut run, problem, &mut iterate, None)?,
         LinearSolver::Auto if !is_small => descent::solve(&mut run, problem, &mut iterate, Some(60.0))?,
-        _ => newton::solve(&mut run, problem, &mut iterate, 3.0)?,
+        _ => newton::solve(&mut run, problem, &mut iterate, FIRST_WIDTH * widening)?,
     };
     if settings.solver == LinearSolver::Auto && !is_small && status == Status::PrecisionLimit {
-        (gap, status) = newton::solve(&mut run, problem, &mut iterate, 0.1)?;
+        (gap, status) = newton::solve(&mut run, problem, &mut iterate, 0.1 * widening)?;
     }
     run.progress.at(exec, 1.0);
     let duals = (0..problem.classes).flat_map(|class| problem.duals(&iterate.shares, class)).collect();

@@ -1,6 +1,7 @@
 //! The augmented Lagrangian Newton method of the scalar losses, on all classes' weights at once.
 
-use super::super::newton::{MAX_IDLE_STEPS, MIN_WIDTH, NARROWING};
+use super::super::newton::MAX_IDLE_STEPS;
+use super::super::rounding::Rounding;
 use super::super::{Run, line_search};
 use super::{Gap, Iterate, Problem, respond};
 use crate::error::Result;
@@ -27,6 +28,7 @@ struct Rounded<'a> {
 pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, width: f64) -> Result<(Gap, Status)> {
     let tolerance = run.settings.tolerance;
     let goal = if explicit_work(problem) < 2e5 { tolerance.min(1e-12) } else { tolerance };
+    let mut rounding = Rounding::new(width, 1.0);
     let mut rounded = Rounded { problem, centres: iterate.shares.clone(), width };
     let (mut scores, mut idle_steps) = (problem.scores(&iterate.weights)?, 0);
     loop {
@@ -45,21 +47,18 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
         let changes = problem.scores(&direction)?;
         let along =
             |length| run.exec.check().map(|()| rounded.along(&iterate.weights, &direction, &scores, &changes, length));
-        let length = if decrement > 0.0 {
-            line_search::search([along(0.0)?[0], -decrement], 0.1, f64::INFINITY, along)?
-        } else {
-            0.0
-        };
+        let length = if decrement > 0.0 { line_search::search(-decrement, 0.1, f64::INFINITY, along)? } else { 0.0 };
         add_scaled(&mut iterate.weights, length, &direction);
         add_scaled(&mut scores, length, &changes);
-        let recentres = decrement * length.max(1.0) <= estimate.of_losses
-            && estimate.of_losses > (0.25 * goal).max(1e-15) * estimate.objective;
+        let (unsolved, scale) = (decrement * length.max(1.0), estimate.objective);
+        let recentres = rounding.should_recentre(unsolved / scale, estimate.of_losses / scale, goal);
         if recentres {
             rounded.respond(&scores, &mut iterate.shares);
             rounded.centres.clone_from(&iterate.shares);
-            rounded.width = (NARROWING * rounded.width).max(MIN_WIDTH);
+            rounding.narrow();
+            rounded.width = rounding.width;
         }
-        let is_idle = decrement * length <= 1e-20 * estimate.objective && (!recentres || rounded.width == MIN_WIDTH);
+        let is_idle = decrement * length <= 1e-20 * estimate.objective && (!recentres || rounding.is_narrowest());
         idle_steps = if is_idle { idle_steps + 1 } else { 0 };
         run.iterations += 1;
     }
