@@ -8,6 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::loss::{Example, Risk, with_risk};
+use super::passes::{RECHECK, Tally, is_too_slow, squared_constant};
 use super::penalty::Intercept;
 use super::{Point, Problem, Run, Solution};
 use crate::error::Result;
@@ -16,10 +17,6 @@ use crate::linalg::Products;
 use crate::simd::{Isa, vectorized};
 use crate::solver::Status;
 
-/// An example is set aside if its score would have to move by this many of the last pass's usual steps to matter.
-pub(super) const SLACK_FACTOR: f64 = 1.0;
-/// The passes after which the examples set aside are looked at again, since the rest may be converging without them.
-pub(super) const RECHECK: f64 = 8.0;
 /// How many examples ahead a row is asked for.
 const LOOKAHEAD: usize = 4;
 /// Multiply-adds between two checks for interruption.
@@ -39,15 +36,8 @@ struct Entry {
     /// The cost times the row's squared norm, with the intercept's feature. NaN until the row is first read.
     stiffness: f64,
     dual: f64,
-}
-
-/// What a pass saw, from scores that were out of date by its end.
-#[derive(Default)]
-struct Tally {
-    gap: f64,
-    /// The summed squares of the changes that steps made to their own scores, and the number of such steps.
-    squares: f64,
-    moves: usize,
+    /// Twice what its last step added to the dual objective, or so.
+    gain: f64,
 }
 
 struct Descent<'a> {
@@ -74,17 +64,17 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, pati
         let (mut estimate, mut is_idle) = (0.0, false);
         if run.limit().is_none() {
             passes += (descent.active as f64 / problem.len() as f64).max(0.01);
-            descent.entries[..descent.active].shuffle(&mut random);
-            let tally = with_risk!(problem.loss, risk => descent.pass(exec, risk))?;
+            let tally;
+            (tally, descent.active) = descent.pass(exec, descent.active, descent.slack_limit, &mut random)?;
+            passes += descent.revisit(exec, &tally, &mut random)? as f64 / problem.len() as f64;
             let (shift, imbalance) = descent.recentre();
-            let usual_step = (tally.squares / tally.moves.max(1) as f64).sqrt();
-            descent.slack_limit = SLACK_FACTOR * usual_step + 4.0 * shift.abs();
+            descent.slack_limit = tally.slack_limit(shift);
             is_idle = tally.moves == 0;
             if passes >= rescale_at {
                 (scale, rescale_at) = (descent.dual_objective().abs(), 1.3 * passes);
             }
             estimate = (tally.gap + imbalance) / (scale + tally.gap).max(f64::MIN_POSITIVE);
-            run.iterations = passes as u64;
+            run.count_passes(passes);
             run.progress.at_gap(exec, estimate, tolerance);
             history.push((passes, estimate));
         }
@@ -110,29 +100,6 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, pati
     }
 }
 
-/// Whether `patience` passes are spent, and the rate over the later half of these (passes, gap) records will not reach
-/// `goal` within as many again.
-pub(super) fn is_too_slow(history: &[(f64, f64)], goal: f64, patience: Option<f64>) -> bool {
-    let Some((&(passes, gap), patience)) = history.last().zip(patience) else { return false };
-    let earlier = history[history.partition_point(|record| record.0 < passes / 2.0)].1;
-    passes > patience && (passes > 4.0 * patience || gap * (gap / earlier).powi(2) > goal)
-}
-
-/// The square of the constant feature that carries the intercept, for rows of this usual squared norm.
-pub(super) fn squared_constant(intercept: Intercept, usual_norm: f64) -> f64 {
-    match intercept {
-        Intercept::Free => {
-            if usual_norm > 0.0 {
-                0.05 * usual_norm
-            } else {
-                1.0
-            }
-        }
-        Intercept::Penalised(value) => value * value,
-        Intercept::None => 0.0,
-    }
-}
-
 impl<'a> Descent<'a> {
     fn new(exec: Exec, problem: &'a Problem<'a>, start: Option<Point>) -> Result<Self> {
         let (intercept, last) = (problem.regularizer.intercept, problem.design.columns());
@@ -147,6 +114,7 @@ impl<'a> Descent<'a> {
                 example,
                 stiffness: f64::NAN,
                 dual: dual.clamp(low, high),
+                gain: 0.0,
             }
         };
         let entries: Vec<Entry> = duals.iter().enumerate().map(entry).collect();
@@ -160,10 +128,34 @@ impl<'a> Descent<'a> {
         Ok(Self { problem, active: entries.len(), entries, weights, constant, dual_total, slack_limit: f64::INFINITY })
     }
 
-    fn pass(&mut self, exec: Exec, risk: impl Risk) -> Result<Tally> {
-        let (design, constant, slack_limit) = (self.problem.design, self.constant, self.slack_limit);
+    /// Steps through the first `count` entries in a random order. Returns how many of them stay in play, at the front.
+    fn pass(
+        &mut self,
+        exec: Exec,
+        count: usize,
+        slack_limit: f64,
+        random: &mut Xoshiro256PlusPlus,
+    ) -> Result<(Tally, usize)> {
+        self.entries[..count].shuffle(random);
+        with_risk!(self.problem.loss, risk => self.sweep(exec, risk, count, slack_limit))
+    }
+
+    /// See [`Tally::revisit`].
+    fn revisit(&mut self, exec: Exec, tally: &Tally, random: &mut Xoshiro256PlusPlus) -> Result<usize> {
+        let mut hot = 0;
+        for at in 0..self.active {
+            if tally.is_hot(self.entries[at].gain, self.active) {
+                self.entries.swap(at, hot);
+                hot += 1;
+            }
+        }
+        tally.revisit(hot, self.active, || self.pass(exec, hot, f64::INFINITY, random).map(|outcome| outcome.0))
+    }
+
+    fn sweep(&mut self, exec: Exec, risk: impl Risk, count: usize, slack_limit: f64) -> Result<(Tally, usize)> {
+        let (design, constant) = (self.problem.design, self.constant);
         let (entries, (intercept, weights)) =
-            (&mut self.entries[..self.active], self.weights.split_last_mut().expect("there is an intercept"));
+            (&mut self.entries[..count], self.weights.split_last_mut().expect("there is an intercept"));
         let (mut tally, mut kept, mut change_total) = (Tally::default(), 0, 0.0);
         let stretch = STRETCH.div_ceil(design.row_size());
         for first in (0..entries.len()).step_by(stretch) {
@@ -183,11 +175,13 @@ impl<'a> Descent<'a> {
                 tally.gap += risk.gap(entry.example, score, entry.dual);
                 let dual = risk.respond(entry.example, score, entry.dual, entry.stiffness).0;
                 let change = dual - entry.dual;
+                entry.gain = 0.0;
                 if change != 0.0 && risk.slack(entry.example, score, entry.dual) <= 0.0 {
                     row.add_to(change, weights);
                     (entry.dual, change_total) = (dual, change_total + change);
-                    tally.squares += (change * entry.stiffness / entry.example.cost).powi(2);
-                    tally.moves += 1;
+                    let norm = entry.stiffness / entry.example.cost;
+                    entry.gain = change * change * norm;
+                    tally.record(entry.gain, norm);
                 }
                 // Settled examples collect behind the kept ones.
                 entries[at] = entries[kept];
@@ -196,8 +190,8 @@ impl<'a> Descent<'a> {
             });
         }
         *intercept += constant * change_total;
-        (self.active, self.dual_total) = (kept, self.dual_total + change_total);
-        Ok(tally)
+        self.dual_total += change_total;
+        Ok((tally, kept))
     }
 
     /// Moves a free intercept's centre to where the intercept is. Returns how far that moves the intercept, and about

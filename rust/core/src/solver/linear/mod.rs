@@ -16,6 +16,7 @@ mod line_search;
 mod loss;
 mod newton;
 mod newton_step;
+mod passes;
 mod penalty;
 mod problem;
 mod rounding;
@@ -79,6 +80,10 @@ impl<'a> Run<'a> {
         Self { exec, settings, iterations: 0, progress: Progress::new(settings.share) }
     }
 
+    fn count_passes(&mut self, passes: f64) {
+        self.iterations = (passes as u64).min(self.settings.max_iterations);
+    }
+
     /// The limit that has been met, if any.
     fn limit(&self) -> Option<Status> {
         if self.iterations >= self.settings.max_iterations {
@@ -121,7 +126,13 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
         }
         LinearSolver::Auto if is_l2 && !suits_newton(problem.products(exec)) => {
             let products = problem.products(exec);
-            let patience = (10.0 * newton_step::work(products) / dual_descent::pass_work(products)).clamp(40.0, 150.0);
+            // Conjugate gradients are no sure cure on many wide rows, so descent gets longer there.
+            let has_cure = newton_step::is_hessian_affordable(products) || problem.len() <= 2000;
+            let patience = if has_cure {
+                (3.0 * newton_step::work(products) / dual_descent::pass_work(products)).clamp(30.0, 60.0)
+            } else {
+                200.0
+            };
             let first = dual_descent::solve(&mut run, problem, start, Some(patience))?;
             if first.report.status == Status::PrecisionLimit {
                 newton::solve(&mut run, problem, Some(first.point))?

@@ -11,7 +11,7 @@ use super::loss::{Example, Risk, with_risk};
 use super::newton_step::{self, NewtonStep};
 use super::penalty::Penalty;
 use super::problem::PART;
-use super::rounding::{Rounding, widening};
+use super::rounding::Rounding;
 use super::{Point, Problem, Run, Solution, line_search};
 use crate::error::Result;
 use crate::exec::Exec;
@@ -53,7 +53,9 @@ struct State<'a> {
 pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>) -> Result<Solution> {
     let (exec, tolerance) = (run.exec, run.settings.tolerance);
     let mut state = match start {
-        Some(point) => State::new(exec, problem, Some(point.weights), Some(point.duals), WARM_WIDTH)?,
+        Some(point) => {
+            State::new(exec, problem, Some(point.weights), Some(point.duals), WARM_WIDTH * problem.widening())?
+        }
         None => State::from_subsample(exec, problem)?,
     };
     let goal = if newton_step::work(problem.products(exec)) < TRIVIAL_STEP { tolerance.min(1e-13) } else { tolerance };
@@ -138,15 +140,7 @@ impl<'a> State<'a> {
     fn from_subsample(exec: Exec<'a>, problem: &'a Problem<'a>) -> Result<Self> {
         let cold = problem.len() < (100 * problem.design.columns()).max(16_000) || problem.regularizer.dual_sum != 0.0;
         if cold {
-            let cost = problem.costs.iter().sum::<f64>() / problem.len() as f64;
-            let stiffness = cost * problem.usual_norm() / problem.first_guess().1;
-            return Self::new(
-                exec,
-                problem,
-                None,
-                None,
-                FIRST_WIDTH * widening(stiffness, problem.design.columns(), problem.len()),
-            );
+            return Self::new(exec, problem, None, None, FIRST_WIDTH * problem.widening());
         }
         let small = problem.thinned(THINNING);
         let mut state = State::from_subsample(exec, &small)?;

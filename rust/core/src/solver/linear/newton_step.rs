@@ -12,7 +12,7 @@ const MAX_EXPLICIT: usize = 2048;
 const MAX_PRODUCTS: f64 = 150.0;
 /// From this size on, this many conjugate-gradient steps with the last factor cost less than a new one.
 const REUSE: (usize, usize) = (192, 5);
-const MAX_GRADIENT_STEPS: usize = 1000;
+const MAX_GRADIENT_STEPS: usize = 300;
 
 fn product_work(products: Products) -> f64 {
     (products.rows.len() * (2 * products.design.row_size() + 8)) as f64

@@ -2,6 +2,7 @@
 
 use super::loss::{Example, Loss};
 use super::penalty::{Intercept, Penalty, Regularizer};
+use super::rounding::widening;
 use crate::data::{Design, spread};
 use crate::error::Result;
 use crate::exec::Exec;
@@ -64,6 +65,12 @@ impl<'a> Problem<'a> {
     /// The mean squared norm of a row, from a sample.
     pub(super) fn usual_norm(&self) -> f64 {
         usual_norm(self.design, &self.rows)
+    }
+
+    /// See [`widening`].
+    pub(super) fn widening(&self) -> f64 {
+        let cost = self.costs.iter().sum::<f64>() / self.len() as f64;
+        widening(cost * self.usual_norm() / self.first_guess().1, self.design.columns(), self.len())
     }
 
     /// A constant score to start from, and the size of the residuals that it leaves.

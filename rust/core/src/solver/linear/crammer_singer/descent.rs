@@ -5,13 +5,29 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::super::Run;
-use super::super::dual_descent::{RECHECK, SLACK_FACTOR, is_too_slow, squared_constant};
+use super::super::passes::{RECHECK, Tally, is_too_slow, squared_constant};
 use super::super::penalty::Intercept;
 use super::super::problem::usual_norm;
 use super::{Gap, Iterate, Problem, example_gap, respond};
+use crate::data::Row;
 use crate::error::Result;
-use crate::simd::{Isa, vectorized};
+use crate::exec::Exec;
+use crate::simd::{Isa, add_scaled, vectorized};
 use crate::solver::Status;
+
+struct Descent<'a> {
+    problem: &'a Problem<'a>,
+    weights: Weights,
+    shares: &'a mut [f64],
+    /// Each row's squared norm, with the square of the `constant` feature that carries the intercepts.
+    norms: Vec<f64>,
+    constant: f64,
+    /// The sum of each class's dual variables.
+    totals: Vec<f64>,
+    /// Twice what each example's last step added to the dual objective, or so.
+    gains: Vec<f64>,
+    random: Xoshiro256PlusPlus,
+}
 
 /// `patience` is the number of passes after which slow progress ends the run, with [`Status::PrecisionLimit`].
 pub(super) fn solve(
@@ -20,80 +36,124 @@ pub(super) fn solve(
     iterate: &mut Iterate,
     patience: Option<f64>,
 ) -> Result<(Gap, Status)> {
-    let (products, classes, tolerance) = (problem.products, problem.classes, run.settings.tolerance);
-    let (width, is_free) = (products.width(), problem.intercept == Intercept::Free);
-    let constant = squared_constant(problem.intercept, usual_norm(products.design, products.rows));
-    let mut norms = vec![0.0; problem.len()];
-    products.squared_norms(&mut norms)?;
-    let previous = std::mem::replace(&mut iterate.weights, problem.combine(&iterate.shares)?);
-    let mut totals: Vec<f64> = iterate.weights.chunks(width).map(|weights| weights[width - 1]).collect();
-    for (class, total) in totals.iter().enumerate() {
-        let at = (class + 1) * width - 1;
-        iterate.weights[at] = if is_free { previous[at] } else { constant * total };
-    }
-
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(run.settings.seed);
+    let (exec, classes, tolerance) = (run.exec, problem.classes, run.settings.tolerance);
+    let mut descent = Descent::new(problem, &iterate.weights, &mut iterate.shares, run.settings.seed)?;
     let (mut active, mut history): (Vec<usize>, _) = ((0..problem.len()).collect(), Vec::new());
-    let (mut passes, mut checked_at, mut slack_limit, mut goal) = (0.0, 0.0, f64::INFINITY, tolerance);
-    let (mut scores, mut shares, mut objective) = (vec![0.0; classes], vec![0.0; classes], None);
+    let (mut passes, mut checked_at, mut slack_limit, mut goal, mut objective) =
+        (0.0, 0.0, f64::INFINITY, tolerance, None);
     loop {
-        passes += (active.len() as f64 / problem.len() as f64).max(0.01);
-        active.shuffle(&mut random);
-        let (mut gap, mut squares, mut moves, mut kept) = (0.0, 0.0, 0.0f64, Vec::new());
-        for part in active.chunks(256).filter(|_| run.limit().is_none()) {
-            run.exec.check()?;
-            vectorized!(Isa::active(), _ => for &at in part {
-                let (row, label, cost) = (products.design.row(products.rows[at]), problem.labels[at] as usize, problem.costs[at]);
-                for (score, weights) in scores.iter_mut().zip(iterate.weights.chunks(width)) {
-                    *score = row.dot(weights) + weights[width - 1];
-                }
-                let old = &mut iterate.shares[at * classes..][..classes];
-                let slack = slack(old, &scores, label, cost);
-                kept.extend((slack <= slack_limit).then_some(at));
-                if slack > 0.0 {
-                    continue;
-                }
-                gap += example_gap(old, &scores, label);
-                shares.copy_from_slice(old);
-                respond(&mut shares, &scores, label, cost, (cost * (norms[at] + constant)).max(1e-200));
-                for (class, weights) in iterate.weights.chunks_mut(width).enumerate().filter(|(class, _)| old[*class] != shares[*class]) {
-                    let change = old[class] - shares[class];
-                    row.add_to(change, weights);
-                    weights[width - 1] += constant * change;
-                    totals[class] += change;
-                    squares += (change * (norms[at] + constant)).powi(2);
-                }
-                moves += 1.0;
-                old.copy_from_slice(&shares);
-            });
+        let mut estimate = 0.0;
+        if run.limit().is_none() {
+            let (visited, tally) = (active.len(), descent.sweep(exec, &mut active, slack_limit)?);
+            let mut hot: Vec<usize> =
+                active.iter().copied().filter(|&at| tally.is_hot(descent.gains[at], active.len())).collect();
+            let revisits = tally.revisit(hot.len(), active.len(), || descent.sweep(exec, &mut hot, f64::INFINITY))?;
+            passes += ((visited + revisits) as f64 / problem.len() as f64).max(0.01);
+            let (shift, imbalance) = descent.recentre();
+            slack_limit = tally.slack_limit(shift);
+            estimate =
+                objective.filter(|_| tally.moves > 0).map_or(0.0, |objective| (tally.gap + imbalance) / objective);
+            history.push((passes, estimate));
+            run.count_passes(passes);
         }
-        (active, slack_limit) = (kept, SLACK_FACTOR * (2.0 * squares / moves.max(1.0)).sqrt());
-        for (weights, total) in iterate.weights.chunks_mut(width).zip(&totals).filter(|_| is_free) {
-            weights[width - 1] += constant * total;
-            gap += constant * total * total;
-        }
-        let estimate = objective.map_or(0.0, |objective| gap / objective);
-        history.push((passes, estimate));
-        run.iterations = (passes as u64).min(run.settings.max_iterations);
         let limit =
             run.limit().or((is_too_slow(&history, goal, patience) || goal < 1e-17).then_some(Status::PrecisionLimit));
         if estimate > goal && limit.is_none() && passes < checked_at + RECHECK {
             continue;
         }
-        let all_scores = problem.scores(&iterate.weights)?;
-        let truth = problem.certify(iterate, &all_scores)?;
+        iterate.weights = descent.weights.by_class();
+        let scores = problem.scores(&iterate.weights)?;
+        let truth = problem.certify(&iterate.weights, descent.shares, &scores)?;
         if truth.relative() <= tolerance || limit.is_some() {
             return Ok((truth, limit.unwrap_or(Status::Converged)));
         }
-        run.progress.at_gap(run.exec, truth.relative(), tolerance);
+        run.progress.at_gap(exec, truth.relative(), tolerance);
         goal *= if objective.is_some() && estimate <= goal { 0.5 } else { 1.0 };
         (checked_at, objective) = (passes, Some(truth.objective * (1.0 - truth.relative()).max(0.1)));
         let is_in_play = |&at: &usize| {
             let span = at * classes..(at + 1) * classes;
-            slack(&iterate.shares[span.clone()], &all_scores[span], problem.labels[at] as usize, problem.costs[at])
+            slack(&descent.shares[span.clone()], &scores[span], problem.labels[at] as usize, problem.costs[at])
                 <= slack_limit
         };
         active = (0..problem.len()).filter(is_in_play).collect();
+    }
+}
+
+impl<'a> Descent<'a> {
+    /// Of the `previous` weights, only free intercepts are kept; the rest follows from the shares.
+    fn new(problem: &'a Problem<'a>, previous: &[f64], shares: &'a mut [f64], seed: u64) -> Result<Self> {
+        let products = problem.products;
+        let constant = squared_constant(problem.intercept, usual_norm(products.design, products.rows));
+        let mut norms = vec![0.0; problem.len()];
+        products.squared_norms(&mut norms)?;
+        norms.iter_mut().for_each(|norm| *norm += constant);
+        let mut weights = Weights::new(&problem.combine(shares)?, problem.classes, products.design.is_sparse());
+        let totals: Vec<f64> = (0..problem.classes).map(|class| *weights.intercept(class)).collect();
+        for (class, previous) in previous.chunks(products.width()).enumerate() {
+            *weights.intercept(class) = if problem.intercept == Intercept::Free {
+                previous[previous.len() - 1]
+            } else {
+                constant * totals[class]
+            };
+        }
+        Ok(Self {
+            problem,
+            weights,
+            shares,
+            norms,
+            constant,
+            totals,
+            gains: vec![0.0; problem.len()],
+            random: Xoshiro256PlusPlus::seed_from_u64(seed),
+        })
+    }
+
+    /// Steps through the `examples` in a random order, and keeps those that stay in play.
+    fn sweep(&mut self, exec: Exec, examples: &mut Vec<usize>, slack_limit: f64) -> Result<Tally> {
+        let Problem { products, classes, labels, costs, .. } = self.problem;
+        examples.shuffle(&mut self.random);
+        let (mut scores, mut shares, mut tally, mut kept) =
+            (vec![0.0; *classes], vec![0.0; *classes], Tally::default(), Vec::new());
+        for part in examples.chunks(256) {
+            exec.check()?;
+            vectorized!(Isa::active(), _ => for &at in part {
+                let (row, label, cost) = (products.design.row(products.rows[at]), labels[at] as usize, costs[at]);
+                self.weights.score(row, &mut scores);
+                let old = &mut self.shares[at * classes..][..*classes];
+                let slack = slack(old, &scores, label, cost);
+                kept.extend((slack <= slack_limit).then_some(at));
+                self.gains[at] = 0.0;
+                if slack > 0.0 {
+                    continue;
+                }
+                tally.gap += example_gap(old, &scores, label);
+                shares.copy_from_slice(old);
+                respond(&mut shares, &scores, label, cost, (cost * self.norms[at]).max(1e-200));
+                for class in (0..*classes).filter(|&class| old[class] != shares[class]) {
+                    let change = old[class] - shares[class];
+                    self.weights.add(row, class, change);
+                    *self.weights.intercept(class) += self.constant * change;
+                    self.totals[class] += change;
+                    self.gains[at] += change * change * self.norms[at];
+                }
+                // A margin is the difference of two scores, and so moves twice as far.
+                tally.record(self.gains[at], 2.0 * self.norms[at]);
+                old.copy_from_slice(&shares);
+            });
+        }
+        *examples = kept;
+        Ok(tally)
+    }
+
+    /// As for the scalar losses: returns the largest shift of an intercept, and what the constraints add to the gap.
+    fn recentre(&mut self) -> (f64, f64) {
+        let (mut largest, mut imbalance) = (0.0, 0.0);
+        for (class, total) in self.totals.iter().enumerate().filter(|_| self.problem.intercept == Intercept::Free) {
+            *self.weights.intercept(class) += self.constant * total;
+            (largest, imbalance) =
+                ((self.constant * total).abs().max(largest), imbalance + self.constant * total * total);
+        }
+        (largest, imbalance)
     }
 }
 
@@ -102,4 +162,58 @@ fn slack(shares: &[f64], scores: &[f64], label: usize, cost: f64) -> f64 {
     let Some(holder) = shares.iter().position(|&share| share == cost) else { return 0.0 };
     let score = |class: usize| scores[class] + f64::from(class != label);
     score(holder) - (0..scores.len()).filter(|&class| class != holder).map(score).fold(f64::MIN, f64::max)
+}
+
+/// All classes' weights. For sparse rows they are stored by feature, so that one cache line serves several classes.
+struct Weights {
+    values: Vec<f64>,
+    classes: usize,
+    width: usize,
+    is_by_feature: bool,
+}
+
+fn transposed(values: &[f64], rows: usize) -> Vec<f64> {
+    let columns = values.len() / rows;
+    (0..columns).flat_map(|column| values[column..].iter().step_by(columns)).copied().collect()
+}
+
+impl Weights {
+    fn new(by_class: &[f64], classes: usize, is_by_feature: bool) -> Self {
+        let values = if is_by_feature { transposed(by_class, classes) } else { by_class.to_vec() };
+        Self { values, classes, width: by_class.len() / classes, is_by_feature }
+    }
+
+    fn by_class(&self) -> Vec<f64> {
+        if self.is_by_feature { transposed(&self.values, self.width) } else { self.values.clone() }
+    }
+
+    #[inline(always)]
+    fn intercept(&mut self, class: usize) -> &mut f64 {
+        &mut self.values
+            [if self.is_by_feature { (self.width - 1) * self.classes + class } else { (class + 1) * self.width - 1 }]
+    }
+
+    #[inline(always)]
+    fn score(&self, row: Row, scores: &mut [f64]) {
+        if self.is_by_feature {
+            scores.copy_from_slice(&self.values[(self.width - 1) * self.classes..]);
+            row.for_each(
+                #[inline(always)]
+                |column, value| add_scaled(scores, value, &self.values[column * self.classes..]),
+            );
+        } else {
+            for (score, weights) in scores.iter_mut().zip(self.values.chunks(self.width)) {
+                *score = row.dot(weights) + weights[self.width - 1];
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, row: Row, class: usize, factor: f64) {
+        if self.is_by_feature {
+            row.for_each(|column, value| self.values[column * self.classes + class] += factor * value);
+        } else {
+            row.add_to(factor, &mut self.values[class * self.width..]);
+        }
+    }
 }

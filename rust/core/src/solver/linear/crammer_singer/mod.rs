@@ -61,9 +61,10 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
     let (products, cost) = (problem.products, problem.costs.iter().sum::<f64>() / problem.len() as f64);
     let widening = widening(cost * usual_norm(products.design, products.rows), products.width(), problem.len());
     let is_small = newton::explicit_work(problem) < 1e7;
+    let patience = if newton::explicit_work(problem).is_finite() || problem.len() <= 2000 { 40.0 } else { 200.0 };
     let (mut gap, mut status) = match settings.solver {
         LinearSolver::DualDescent => descent::solve(&mut run, problem, &mut iterate, None)?,
-        LinearSolver::Auto if !is_small => descent::solve(&mut run, problem, &mut iterate, Some(60.0))?,
+        LinearSolver::Auto if !is_small => descent::solve(&mut run, problem, &mut iterate, Some(patience))?,
         _ => newton::solve(&mut run, problem, &mut iterate, FIRST_WIDTH * widening)?,
     };
     if settings.solver == LinearSolver::Auto && !is_small && status == Status::PrecisionLimit {
@@ -190,12 +191,12 @@ impl Problem<'_> {
     }
 
     /// The true gap.
-    fn certify(&self, iterate: &Iterate, scores: &[f64]) -> Result<Gap> {
-        let mut shares = iterate.shares.clone();
+    fn certify(&self, weights: &[f64], shares: &[f64], scores: &[f64]) -> Result<Gap> {
+        let mut shares = shares.to_vec();
         if self.intercept == Intercept::Free {
             self.balance(&mut shares);
         }
-        Ok(self.estimate(&iterate.weights, &shares, scores, &self.combine(&shares)?))
+        Ok(self.estimate(weights, &shares, scores, &self.combine(&shares)?))
     }
 
     /// Free intercepts require that each class gives as much as it gets. This scales each class's gifts down until so.

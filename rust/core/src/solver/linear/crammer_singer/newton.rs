@@ -37,7 +37,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
         let estimate = problem.estimate(&iterate.weights, &iterate.shares, &scores, &combined);
         let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
         if estimate.relative() <= goal || limit.is_some() {
-            let truth = problem.certify(iterate, &scores)?;
+            let truth = problem.certify(&iterate.weights, &iterate.shares, &scores)?;
             if truth.relative() <= goal || limit.is_some() {
                 return Ok((truth, limit.unwrap_or(Status::Converged)));
             }
