@@ -1,13 +1,14 @@
-"""Seeded data, and the list of kernel machines."""
+"""Seeded data, and the lists of estimators."""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from widemargin import SVC, SVDD, SVR, NuSVC, NuSVR, OneClassSVM
+from widemargin import SVC, SVDD, SVR, LinearOneClassSVM, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, PegasosSVC
 
 KERNEL_MACHINES = [SVC, NuSVC, SVR, NuSVR, OneClassSVM, SVDD]
+ESTIMATORS = [*KERNEL_MACHINES, LinearSVC, LinearSVR, LinearOneClassSVM, PegasosSVC]
 
 
 def with_wide_indices(X):

@@ -116,7 +116,9 @@ def crammer_singer(model, X, y, W, b):
 
 
 @pytest.mark.parametrize("intercept", INTERCEPTS)
-@pytest.mark.parametrize(("data", "solver"), [("tall", "newton"), ("tall", "dual_cd"), ("wine", "auto"), ("wide", "newton")])
+@pytest.mark.parametrize(
+    ("data", "solver"), [("tall", "newton"), ("tall", "dual_cd"), ("wine", "auto"), ("wide", "newton")]
+)
 def test_crammer_singer_reaches_the_optimum(data, solver, intercept):
     model = LinearSVC(multi_class="crammer_singer", solver=solver, tol=1e-6, max_iter=50_000, **INTERCEPTS[intercept])
     shape = (40, 400) if data == "wide" else (150, 6)
@@ -140,7 +142,9 @@ def test_one_class_matches_the_primal_problem(solver):
     X = np.random.RandomState(0).rand(200, 5)
     model = LinearOneClassSVM(nu=0.23, solver=solver, tol=1e-8, max_iter=20_000).fit(X)
     w, r = cp.Variable(5), cp.Variable()
-    best = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 - 0.23 * 200 * r + cp.sum(cp.pos(r - X @ w)))).solve(cp.CLARABEL)
+    best = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 - 0.23 * 200 * r + cp.sum(cp.pos(r - X @ w)))).solve(
+        cp.CLARABEL
+    )
     assert model.objective_ == pytest.approx(best, rel=1e-6)
     assert 0.2 <= np.mean(model.predict(X) < 0) <= 0.23
     np.testing.assert_allclose(model.coef_, OneClassSVM(kernel="linear", nu=0.23).fit(X).coef_[0], rtol=1e-3)

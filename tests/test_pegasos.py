@@ -38,7 +38,9 @@ def test_the_objective_approaches_the_optimum(batch_size):
 def test_pack_size_and_threads_never_change_a_kernel_model(batch_size):
     X, y = problem_for(SVC(), rows=1200, classes=3)
     options = {"kernel": "rbf", "C": 1.0, "max_iter": 3, "batch_size": batch_size}
-    first, *others = (PegasosSVC(pack_size=size, n_jobs=jobs, **options).fit(X, y) for size, jobs in [(1, 1), (50, 2), (4096, 3)])
+    first, *others = (
+        PegasosSVC(pack_size=size, n_jobs=jobs, **options).fit(X, y) for size, jobs in [(1, 1), (50, 2), (4096, 3)]
+    )
     for model in others:
         np.testing.assert_array_equal(model.dual_coef_, first.dual_coef_)
     assert np.mean(first.predict(X) == SVC().fit(X, y).predict(X)) > 0.93

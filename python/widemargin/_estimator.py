@@ -1,5 +1,6 @@
 """What every estimator shares: a fit that either completes or changes nothing, and its reports."""
 
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,9 +11,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
+from . import _persistence
 from ._parameters import RULES, Rule, check_parameters
 from ._types import Array
-from ._widemargin import Controls
+from ._widemargin import Controls, write_atomically
 
 Report = tuple[str, int, float, float]
 """Why a solver stopped, its iterations, its objective and its gap."""
@@ -28,6 +30,8 @@ class Estimator(BaseEstimator):
     """Base of all estimators."""
 
     _rules: ClassVar[Mapping[str, Rule]] = RULES
+    _saved_as: ClassVar[str]
+    """The name in a model file. A user's subclass is saved as the class that it extends."""
 
     max_iter: int
     max_time: float | None
@@ -60,9 +64,42 @@ class Estimator(BaseEstimator):
         """The attributes that were copied out of the model on first use."""
         return [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith(f"{__package__}.") and "__init__" in vars(cls):
+            cls._saved_as = cls.__name__
+            _persistence.ESTIMATORS[cls.__name__] = cls
+
+    def _detach_model(self, state: dict[str, Any]) -> Any:
+        """Take out of `state` what the core stores: a kernel model, or flat weights and intercepts."""
+        raise NotImplementedError
+
+    def _attach_model(self, model: Any) -> None:
+        """Undo `_detach_model`."""
+        raise NotImplementedError
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted estimator to a file that `widemargin.load` reads. A failure leaves an earlier file intact.
+
+        The file holds data only, so an estimator with a callable kernel must be pickled instead.
+        """
+        self._fitted("fit_status_")
+        data, others = _persistence.dump(self)
+        # Metadata requests belong to a pipeline's training, not to the model.
+        if refused := [name for name in others if name != "_metadata_request"]:
+            raise ValueError(f"A model file holds data only, and {refused[0]!r} is not. Use pickle for this estimator.")
+        write_atomically(os.fspath(path), data)
+
     def __getstate__(self) -> dict[str, Any]:
-        views = self._views()
-        return {name: value for name, value in super().__getstate__().items() if name not in views}
+        if "fit_status_" not in vars(self):
+            return dict(vars(self))
+        data, others = _persistence.dump(self)
+        return {**others, "_model_file": data}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        saved = vars(_persistence.restore(state.pop("_model_file"))) if "_model_file" in state else {}
+        vars(self).update(saved | state)
 
     @contextmanager
     def _fitting(self) -> Iterator[Controls]:

@@ -63,7 +63,7 @@ RULES: dict[str, Rule] = {
     "nu": FLOAT,
     "pack_size": integer(1),
     "penalty": one_of("l1", "l2"),
-    "probability": BOOL,
+    "probability": BOOL | one_of("deprecated"),  # scikit-learn's default, so that its parameters can be copied
     "random_state": NONE
     | integer(0, 2**32 - 1)
     | Rule("a RandomState", lambda value: isinstance(value, np.random.RandomState)),

@@ -43,7 +43,12 @@ class PegasosSVC(KernelClassifier):
     `SVC` are faster and exact.
     """
 
-    _rules: ClassVar[Mapping[str, Rule]] = {**RULES, "C": NONE | FLOAT, "intercept_scaling": FLOAT, "max_iter": integer(1)}
+    _rules: ClassVar[Mapping[str, Rule]] = {
+        **RULES,
+        "C": NONE | FLOAT,
+        "intercept_scaling": FLOAT,
+        "max_iter": integer(1),
+    }
 
     def __init__(
         self,
@@ -145,7 +150,9 @@ class PegasosSVC(KernelClassifier):
                 raise ValueError(f"y holds labels that are not in classes: {present[~np.isin(present, known)]!r}.")
             labels = np.searchsorted(known, present).astype(np.uint32)[positions]
             self.classes_, self.class_weight_ = known, class_weights(self.class_weight, known, labels, None)
-            outcomes = Outcomes(check_weights(sample_weight, X.shape[0]), labels=labels, class_weight=self.class_weight_)
+            outcomes = Outcomes(
+                check_weights(sample_weight, X.shape[0]), labels=labels, class_weight=self.class_weight_
+            )
             reports = self._descend(X, outcomes, 1, resumes, controls)
         self._warn_if_stopped_early(reports)
         return self
@@ -166,6 +173,18 @@ class PegasosSVC(KernelClassifier):
         vars(self).pop("_stream", None)
         return reports
 
+    def _detach_model(self, state: dict[str, Any]) -> Any:
+        if "_model" in state:
+            return super()._detach_model(state)
+        coef, intercept = state.pop("_weights")
+        return coef.ravel(), intercept
+
+    def _attach_model(self, model: Any) -> None:
+        if isinstance(model, tuple):
+            self._weights = model
+        else:
+            super()._attach_model(model)
+
     @property
     def coef_(self) -> Floats:
         coef: Floats = self._fitted("_weights")[0]
@@ -173,7 +192,9 @@ class PegasosSVC(KernelClassifier):
 
     @property
     def intercept_(self) -> Floats:
-        intercept: Floats = self._weights[1] if "_weights" in vars(self) else self._fitted("_model").intercepts() * self._sign()
+        intercept: Floats = (
+            self._weights[1] if "_weights" in vars(self) else self._fitted("_model").intercepts() * self._sign()
+        )
         return intercept
 
     def decision_function(self, X: Data) -> Floats:

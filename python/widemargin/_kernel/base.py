@@ -38,7 +38,10 @@ class KernelMachine(Estimator):
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
         """Set `_model`, and record how it was found."""
         start = vars(self).get("_model") if self.warm_start else None
-        self._model, reports, widths = fit_kernel_machine(self._machine(), self, samples, outcomes, start, controls)
+        seed = self._probability_seed()
+        self._model, reports, widths = fit_kernel_machine(
+            self._machine(), self, samples, outcomes, start, seed, controls
+        )
         self._record(reports)
         if self._width_attribute:
             setattr(self, self._width_attribute, self._summarize(np.array(widths)))
@@ -89,6 +92,18 @@ class KernelMachine(Estimator):
         assert callable(self._fitted_kernel)
         return callable_kernel.blocks(self._fitted_kernel, callable_kernel.indexable(X), self._support_samples)
 
+    def _detach_model(self, state: dict[str, Any]) -> Any:
+        return state.pop("_model")
+
+    def _attach_model(self, model: Any) -> None:
+        if not isinstance(model, KernelModel):
+            raise TypeError("its model is not a kernel model")
+        self._model = model
+
+    def _probability_seed(self) -> int | None:
+        """The seed of the calibration's folds, if probabilities are wanted."""
+        return None
+
     def _sign(self) -> float:
         """What turns the core's values into scikit-learn's."""
         return 1.0
@@ -117,7 +132,9 @@ class KernelMachine(Estimator):
 
     @cached_property
     def dual_coef_(self) -> Any:
-        coefficients = self._fitted("_model").coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
+        coefficients = (
+            self._fitted("_model").coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
+        )
         coefficients *= self._sign()
         return self._as_trained(coefficients) if self._sparse else coefficients
 

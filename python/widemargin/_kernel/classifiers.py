@@ -1,12 +1,14 @@
 """Kernel classifiers."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from .._docstrings import documented
-from .._inputs import Outcomes, class_outcomes
+from .._inputs import Outcomes, class_outcomes, seed_from
 from .._types import Array, ClassWeight, Data, Floats, Gamma, Kernel, KernelSolver, RandomState
 from .._widemargin import KernelModel
 from .base import KernelMachine
@@ -90,8 +92,46 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return self.classes_.take(self._evaluate(KernelModel.classify, X))
 
 
+def _has_probabilities(estimator: Any) -> bool:
+    if estimator.probability is not True and estimator.probability is not np.True_:
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
+
+
+class CalibratableClassifier(KernelClassifier):
+    """A classifier that can give probabilities."""
+
+    probability: bool
+    random_state: RandomState
+
+    def _probability_seed(self) -> int | None:
+        return seed_from(self.random_state) if hasattr(self, "predict_proba") else None
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Data) -> Floats:
+        """Estimate each class's probability. The most probable class is the one that `predict` gives.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        if self._fitted("_model").calibration() is None:
+            raise NotFittedError("predict_proba is not available when fitted with probability=False")
+        return self._evaluate(KernelModel.probabilities, X)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Data) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        logarithms: Floats = np.log(self.predict_proba(X))
+        return logarithms
+
+
 @documented(ENTRIES, _ATTRIBUTES, C="float\nThe cost of a margin error. ``inf`` gives the hard margin.")
-class SVC(KernelClassifier):
+class SVC(CalibratableClassifier):
     """C-support vector classification.
 
     For each pair of classes, minimises ``|w|^2 / 2 + C sum(weight * max(0, 1 - y f(x)))``.
@@ -151,7 +191,7 @@ class SVC(KernelClassifier):
     _ATTRIBUTES,
     nu="float\nAn upper bound on the share of margin errors, and a lower bound on the share of support vectors.",
 )
-class NuSVC(KernelClassifier):
+class NuSVC(CalibratableClassifier):
     """nu-support vector classification.
 
     For each pair of classes, minimises ``|w|^2 / 2 - nu n r + sum(weight * max(0, r - y f(x)))``, where n is the

@@ -32,7 +32,8 @@ ENTRIES = {
     "break_ties": """bool
         Whether tied votes go to the class with the highest `decision_function`, and not to the first.""",
     "probability": """bool
-        Whether to calibrate `predict_proba`.""",
+        Whether to calibrate `predict_proba`, by Platt's method on five folds. Each intercept then moves to where its
+        pair's probability is a half, and with more than two classes the class scores are log-probabilities.""",
     "random_state": """int, RandomState or None
         Seeds the folds of ``probability=True``. The fit itself uses no randomness.""",
     "support_": """ndarray of shape (n_SV,)

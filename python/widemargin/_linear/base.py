@@ -36,7 +36,9 @@ class Recipe(NamedTuple):
 def weights_of(estimator: Estimator) -> tuple[Floats, Floats]:
     """An estimator's `coef_`, flattened, and an intercept for each of its rows."""
     coef = estimator._fitted("coef_")
-    coef = np.ascontiguousarray(coef if type(coef) is np.ndarray or not sparse.issparse(coef) else coef.toarray(), float)
+    coef = np.ascontiguousarray(
+        coef if type(coef) is np.ndarray or not sparse.issparse(coef) else coef.toarray(), float
+    )
     return coef.ravel(), np.zeros(len(coef) if coef.ndim == 2 else 1) + estimator.intercept_
 
 
@@ -85,6 +87,16 @@ class LinearMachine(Estimator):
         """Each row's value of each function; a vector if there is one function."""
         values = linear_values(weights_of(self), check_features(self, X, reset=False), self.n_jobs)
         return values.ravel() if values.shape[1] == 1 else values
+
+    def _detach_model(self, state: dict[str, Any]) -> Any:
+        coef, intercept = state.pop("coef_"), state.pop("intercept_")
+        state["_layout"] = coef.shape, sparse.issparse(coef), np.ndim(intercept)
+        return weights_of(self)
+
+    def _attach_model(self, model: Any) -> None:
+        (shape, is_sparse, intercept_dimensions), (coef, intercept) = vars(self).pop("_layout"), model
+        self.coef_ = sparse.csr_matrix(coef) if is_sparse else coef.reshape(shape)
+        self.intercept_ = intercept if intercept_dimensions else float(intercept[0])
 
     @cached_property
     def support_(self) -> Array:

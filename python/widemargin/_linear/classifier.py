@@ -81,7 +81,9 @@ class LinearSVC(ClassifierMixin, LinearMachine):
         self.warm_start = warm_start
 
     def _recipe(self) -> Recipe:
-        return Recipe(self.multi_class, self.C, self.loss, 0.0, self.penalty, self.fit_intercept, self.intercept_scaling)
+        return Recipe(
+            self.multi_class, self.C, self.loss, 0.0, self.penalty, self.fit_intercept, self.intercept_scaling
+        )
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         return class_outcomes(self, y, weights)
@@ -176,7 +178,9 @@ def l1_min_c(
     -------
     float
     """
-    model = LinearSVC("l1", "logistic" if loss == "log" else loss, fit_intercept=fit_intercept, intercept_scaling=intercept_scaling)
+    model = LinearSVC(
+        "l1", "logistic" if loss == "log" else loss, fit_intercept=fit_intercept, intercept_scaling=intercept_scaling
+    )
     check_parameters(model, model._rules)
     X = check_features(model, X, reset=True)
     return _widemargin.l1_min_c(model._recipe(), X, model._outcomes(y, check_weights(sample_weight, X.shape[0])))

@@ -66,7 +66,9 @@ class LinearSVR(RegressorMixin, LinearMachine):
         self.warm_start = warm_start
 
     def _recipe(self) -> Recipe:
-        return Recipe("regression", self.C, self.loss, self.epsilon, self.penalty, self.fit_intercept, self.intercept_scaling)
+        return Recipe(
+            "regression", self.C, self.loss, self.epsilon, self.penalty, self.fit_intercept, self.intercept_scaling
+        )
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         return Outcomes(weights, targets=check_targets(self, y))

@@ -23,7 +23,7 @@ struct Settings {
 pub type KernelFit = (KernelModel, Vec<ReportRow>, Vec<f64>);
 
 pub fn unpack(fit: Fit) -> KernelFit {
-    (KernelModel(fit.model), reports::rows(&fit.reports), fit.widths)
+    (KernelModel(fit.model.into()), reports::rows(&fit.reports), fit.widths)
 }
 
 /// `machine` is a formulation's name and its parameters.
@@ -34,6 +34,7 @@ pub fn fit_kernel_machine(
     x: KernelInput,
     outcomes: Outcomes,
     warm_start: Option<&KernelModel>,
+    probability_seed: Option<u64>,
     controls: &Controls,
 ) -> PyResult<KernelFit> {
     let settings: Settings = estimator.extract()?;
@@ -51,7 +52,8 @@ pub fn fit_kernel_machine(
             _ => Method::Auto,
         },
         rank: settings.rank,
-        warm_start: warm_start.map(|model| &model.0),
+        probability: probability_seed,
+        warm_start: warm_start.map(|model| &*model.0),
         ..FitOptions::default()
     };
     let fit = x.with_samples(estimator, |samples| {

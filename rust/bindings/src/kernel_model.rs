@@ -1,28 +1,20 @@
 //! A fitted kernel model, as an immutable Python object.
 
+use std::sync::Arc;
+
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
 use widemargin::Basis;
 
 use crate::arrays::{BorrowedMatrix, class_array, export, optional, table};
-use crate::gateway::{Controls, to_python};
+use crate::gateway::Controls;
 
 /// A fitted kernel machine. A positive value favours a pair's first class.
 #[pyclass(frozen, module = "widemargin._widemargin")]
-pub struct KernelModel(pub widemargin::KernelModel);
+pub struct KernelModel(pub Arc<widemargin::KernelModel>);
 
 #[pymethods]
 impl KernelModel {
-    #[new]
-    fn from_bytes(py: Python, data: &[u8]) -> PyResult<Self> {
-        Controls::default().run(py, |_| widemargin::KernelModel::from_bytes(data)).map(Self)
-    }
-
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
-        Ok((py.get_type::<Self>(), (PyBytes::new(py, &self.0.to_bytes().map_err(to_python)?),)))
-    }
-
     #[getter]
     fn gamma(&self) -> f64 {
         if let Basis::Vectors(kernel, _) = self.0.basis() { kernel.gamma } else { 0.0 }
@@ -70,6 +62,25 @@ impl KernelModel {
             py,
             Controls::with_jobs(n_jobs).run(py, |runtime| self.0.sphere_values(x, diagonal, &runtime))?,
         ))
+    }
+
+    /// Each pair's slope and offset, and whether the probabilities decide the class.
+    fn calibration(&self) -> Option<(Vec<f64>, Vec<f64>, bool)> {
+        self.0.calibration().cloned().map(|calibration| (calibration.slopes, calibration.offsets, calibration.decides))
+    }
+
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        x: BorrowedMatrix,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let x = x.view()?;
+        table(
+            py,
+            Controls::with_jobs(n_jobs).run(py, |runtime| self.0.probabilities(x, &runtime))?,
+            self.0.class_sizes().len().max(2),
+        )
     }
 
     fn class_scores<'py>(

@@ -1,6 +1,7 @@
 //! The extension module `widemargin._widemargin`: arrays in, models out.
 
 mod arrays;
+mod files;
 mod gateway;
 mod kernel_fit;
 mod kernel_model;
@@ -17,6 +18,7 @@ mod _widemargin {
 
     #[pymodule_export]
     use super::{
+        files::{assemble_kernel_model, decode_model, encode_model, write_atomically},
         gateway::Controls,
         kernel_fit::fit_kernel_machine,
         kernel_model::KernelModel,
@@ -26,6 +28,18 @@ mod _widemargin {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The threads that a call uses by default.
+    #[pyfunction]
+    fn default_threads() -> usize {
+        widemargin::default_threads()
+    }
+
+    /// Overrides the default number of threads; None removes the override.
+    #[pyfunction]
+    fn set_thread_limit(limit: Option<usize>) {
+        widemargin::set_thread_limit(limit);
+    }
 
     /// The name of the instruction set in use.
     #[pyfunction]

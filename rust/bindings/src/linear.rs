@@ -71,6 +71,10 @@ impl Recipe {
 pub struct Weights<'py>(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>);
 
 impl Weights<'_> {
+    pub fn owned_model(&self) -> PyResult<LinearModel<'static>> {
+        LinearModel::new(self.0.as_slice()?.to_vec(), self.1.as_slice()?.to_vec()).map_err(to_python)
+    }
+
     pub fn model(&self) -> PyResult<LinearModel<'_>> {
         LinearModel::new(self.0.as_slice()?, self.1.as_slice()?).map_err(to_python)
     }
@@ -88,7 +92,7 @@ type Duals<'py> = Vec<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>)>;
 type StartingDuals<'py> = Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>)>;
 
 fn earlier_fit((weights, duals): (Weights, StartingDuals)) -> PyResult<LinearFit> {
-    let model = LinearModel::new(weights.0.as_slice()?.to_vec(), weights.1.as_slice()?.to_vec()).map_err(to_python)?;
+    let model = weights.owned_model()?;
     let duals = duals.iter().map(|(rows, values)| {
         rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect()
     });

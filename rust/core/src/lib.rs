@@ -29,11 +29,12 @@ mod solver;
 pub use data::{Floats, Indices, Layout, Matrix, OwnedMatrix};
 pub use error::{Error, Result};
 pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
+pub use format::{Annex, Model, ModelFile, write_atomically};
 pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
 pub use machine::{
     Fit, FitOptions, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr,
 };
-pub use model::{Basis, KernelModel, LinearModel, Task};
+pub use model::{Basis, Calibration, KernelModel, KernelParts, LinearModel, Task};
 pub use multiclass::{CrammerSinger, Pegasos, PegasosState, l1_min_c};
 pub use simd::{instruction_set, instruction_sets};
 pub use solver::linear::{Intercept, LinearSolver, Loss, Penalty};

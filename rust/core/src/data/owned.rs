@@ -45,6 +45,11 @@ impl OwnedMatrix {
         Ok(Self { rows: rows.len(), columns: source.columns, values, structure })
     }
 
+    /// A copy, in the source's precision, and sparse if the source is.
+    pub fn copy_of(source: Matrix) -> Result<Self> {
+        Self::select(source, &(0..source.rows as u32).collect::<Vec<_>>())
+    }
+
     /// The matrix, borrowed.
     pub fn view(&self) -> Matrix<'_> {
         let values = match &self.values {

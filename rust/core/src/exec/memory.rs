@@ -23,8 +23,15 @@ fn out_of_memory<T>(len: usize) -> Error {
     Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
 }
 
+/// Refuses a large need that the free memory cannot meet. Systems that overcommit would grant it, and kill us later.
+pub(crate) fn require_memory(bytes: usize) -> Result<()> {
+    let available = if bytes < 1 << 29 { 0 } else { available_memory() };
+    if available > 0 && bytes > available { Err(Error::OutOfMemory { bytes }) } else { Ok(()) }
+}
+
 /// An empty vector with room for `len` items.
 pub(crate) fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    require_memory(len.saturating_mul(size_of::<T>()))?;
     let mut items = Vec::new();
     items.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
     Ok(items)
@@ -53,6 +60,7 @@ impl<T> Default for Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
+        require_memory(bytes)?;
         let (storage, offset) = if bytes < HUGE_PAGE {
             let items: Vec<T> =
                 bytemuck::try_zeroed_vec(len + CACHE_LINE / size_of::<T>()).map_err(|()| out_of_memory::<T>(len))?;

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-pub(crate) use memory::{Buffer, available_memory, try_with_capacity};
+pub(crate) use memory::{Buffer, available_memory, require_memory, try_with_capacity};
 pub use pool::{default_threads, set_thread_limit};
 
 use crate::error::{Error, Result, check_parameter};
@@ -48,14 +48,13 @@ impl Runtime<'_> {
         let threads = if work < POOL_WORK { 1 } else { pool::resolve(self.threads) };
         let shared = Shared {
             started: Instant::now(),
-            seconds,
             stop: AtomicBool::new(false),
             progress: AtomicU64::new(0),
             next_report_ms: AtomicU64::new(MONITOR_PERIOD.as_millis() as u64),
             lingerers: linger::Lingerers::default(),
             inline_monitor: self.monitor.filter(|_| threads == 1),
         };
-        let exec = Exec { shared: &shared, threads };
+        let exec = Exec { shared: &shared, threads, seconds };
         let result = if threads == 1 { job(exec) } else { self.watch(exec, job)? };
         if shared.stop.load(Relaxed) { Err(Error::Interrupted) } else { result }
     }
@@ -79,7 +78,6 @@ impl Runtime<'_> {
 
 struct Shared<'a> {
     started: Instant,
-    seconds: f64,
     stop: AtomicBool,
     /// The fraction done, in units of `PROGRESS_UNIT`.
     progress: AtomicU64,
@@ -104,6 +102,8 @@ impl Shared<'_> {
 pub(crate) struct Exec<'a> {
     shared: &'a Shared<'a>,
     threads: usize,
+    /// The time limit.
+    seconds: f64,
 }
 
 impl Exec<'_> {
@@ -130,12 +130,17 @@ impl Exec<'_> {
     }
 
     pub fn has_time_limit(self) -> bool {
-        self.shared.seconds.is_finite()
+        self.seconds.is_finite()
+    }
+
+    /// This handle, for a short step that must be finished even if time is up.
+    pub fn without_time_limit(self) -> Self {
+        Self { seconds: f64::INFINITY, ..self }
     }
 
     /// Whether `max_time` has passed.
     pub fn out_of_time(self) -> bool {
-        self.has_time_limit() && self.shared.started.elapsed().as_secs_f64() >= self.shared.seconds
+        self.has_time_limit() && self.shared.started.elapsed().as_secs_f64() >= self.seconds
     }
 
     /// Records that a further `fraction` of the whole call is done.

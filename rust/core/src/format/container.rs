@@ -31,7 +31,7 @@ macro_rules! elements {
         }
     )+};
 }
-elements!(f32 => F32, f64 => F64, u32 => U32, i32 => I32, i64 => I64);
+elements!(u8 => U8, f32 => F32, f64 => F64, u32 => U32, i32 => I32, i64 => I64);
 
 #[derive(Serialize, Deserialize)]
 struct Document<M> {
@@ -50,6 +50,10 @@ pub(super) struct Arrays<'a>(BTreeMap<String, (Dtype, &'a [u8])>);
 impl<'a> Arrays<'a> {
     pub fn add<E: Element>(&mut self, name: &str, values: &'a [E]) {
         self.0.insert(name.to_owned(), (E::DTYPE, bytemuck::cast_slice(values)));
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     pub fn has<E: Element>(&self, name: &str) -> bool {

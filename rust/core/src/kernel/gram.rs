@@ -1,5 +1,6 @@
 //! What a solver may ask of a kernel matrix. Rows and columns are named by sample number.
 
+use super::extended::ExtendedPolynomial;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::Real;
@@ -31,6 +32,8 @@ pub(crate) struct KernelView<'a> {
     pub exact: &'a dyn Gram<f64>,
     /// The true kernel, for values that are wanted once and should not be cached.
     pub exact_once: &'a dyn Gram<f64>,
+    /// Sums beyond double precision, for a kernel that may need them.
+    pub extended: Option<ExtendedPolynomial<'a>>,
     /// The time that one value takes, in multiply-adds.
     pub cost: usize,
     /// Whether rows are kept, so that moving a variable again costs little.

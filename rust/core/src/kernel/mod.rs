@@ -8,6 +8,7 @@ mod budget;
 mod cache;
 mod cached;
 mod encoding;
+mod extended;
 mod features;
 mod function;
 mod gram;
@@ -29,6 +30,7 @@ mod training;
 mod transform;
 
 pub(crate) use encoding::Encoding;
+pub(crate) use extended::ExtendedPolynomial;
 pub use function::{Gamma, Kernel, KernelKind, KernelSpec};
 pub(crate) use gram::{Gram, KernelView};
 pub(crate) use locality::order_by_neighbourhood;

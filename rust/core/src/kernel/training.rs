@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::cache::RowCache;
 use super::cached::{CachedGram, Partition};
+use super::extended::ExtendedPolynomial;
 use super::features::FeatureGram;
 use super::function::{Kernel, KernelKind};
 use super::gram::{Gram, KernelView};
@@ -83,9 +84,9 @@ impl<'a> TrainingKernel<'a> {
                 let is_linear = kernel.kind == KernelKind::Linear;
                 let may_shift = Some(&used[..]).filter(|_| is_linear && sums_to_zero);
                 // A weight vector beats kernel values once there are many more rows than a row has values.
-                if is_linear
-                    && (access == Access::Weights || access == Access::Any && largest >= (8 * x.row_size()).max(512))
-                {
+                let is_tall =
+                    largest >= (8 * x.row_size()).max(512) && x.columns() <= (x.rows() * x.row_size()).max(1 << 20);
+                if is_linear && (access == Access::Weights || access == Access::Any && is_tall) {
                     design = Some(Design::new(exec, x, may_shift)?);
                 }
                 let shift = design
@@ -198,6 +199,12 @@ impl<'a> TrainingKernel<'a> {
             quick_error: self.quick.as_ref().map_or(0.0, |quick| quick.encoding().worst_error()),
             exact: cached_exact.as_ref().map_or(exact, |cached| cached),
             exact_once: exact,
+            extended: match (self.samples, self.kernel()) {
+                (Samples::Features(x, _), Some(kernel)) if kernel.kind == KernelKind::Poly => {
+                    Some(ExtendedPolynomial { kernel, x })
+                }
+                _ => None,
+            },
             cost: self.cost,
             is_cached: self.cache.is_some(),
             is_local: self.quick.as_ref().is_some_and(|quick| quick.encoding().is_local()),

@@ -67,4 +67,6 @@ pub(crate) struct Solved {
     pub intercept: f64,
     pub report: Report,
     pub width: f64,
+    /// The log-odds for a unit of value, once calibrated.
+    pub slope: Option<f64>,
 }

@@ -21,7 +21,7 @@ pub use nu_svr::NuSvr;
 pub use one_class::OneClass;
 pub use options::{Fit, FitOptions, Method};
 pub(crate) use single::assemble;
-pub(crate) use solving::{Place, solve};
+pub(crate) use solving::solve;
 pub use svc::Svc;
 pub use svdd::Svdd;
 pub use svr::Svr;

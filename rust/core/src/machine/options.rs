@@ -21,6 +21,8 @@ pub struct FitOptions<'a> {
     pub shrinking: bool,
     /// The most steps for each problem.
     pub max_iter: Option<u64>,
+    /// Calibrates a classifier's probabilities on cross-validated values, with this seed for the folds.
+    pub probability: Option<u64>,
     /// The solver.
     pub method: Method,
     /// Replaces a kernel that is not linear by a factor of at most this rank, and solves that approximation by the
@@ -41,6 +43,7 @@ impl Default for FitOptions<'_> {
             cache_size: None,
             shrinking: true,
             max_iter: None,
+            probability: None,
             method: Method::Auto,
             rank: None,
             warm_start: None,
@@ -53,6 +56,11 @@ impl FitOptions<'_> {
     pub(crate) fn check(&self) -> Result<()> {
         check_parameter("rank", 0, self.rank != Some(0), "[1, inf)")?;
         check_tolerance(self.tol)
+    }
+
+    /// The warm start's coefficients for one pair, by sample.
+    pub(crate) fn start_for(&self, pair: (usize, usize)) -> Option<Vec<(u32, f64)>> {
+        self.warm_start.map(|model| model.terms(pair).map(|(vector, value)| (model.support()[vector], value)).collect())
     }
 
     pub(crate) fn access(&self) -> Access {

@@ -2,11 +2,11 @@
 
 use super::formulation::{Examples, Formulation, Solved};
 use super::options::{Fit, FitOptions};
-use super::solving::{Place, solve};
+use super::solving::solve;
 use crate::data::{OwnedMatrix, Weights, check_targets};
 use crate::error::Result;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};
-use crate::model::{Basis, KernelModel, KernelParts, Task};
+use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task};
 
 /// `y` is given for regression alone.
 pub(super) fn fit(
@@ -39,7 +39,8 @@ pub(super) fn fit(
             None => vec![0.0; rows.len()],
         };
         let examples = Examples { samples: rows, targets, weights: &weights };
-        let mut solved = solve(exec, formulation, &kernel, &examples, options, Place { pair: (0, 1), share: 1.0 })?;
+        let mut solved =
+            solve(exec, formulation, &kernel, &examples, options, options.start_for((0, 1)).as_deref(), 1.0)?;
         solved.terms.sort_unstable_by_key(|term| term.0);
         let (support, coefficients): (Vec<u32>, Vec<f64>) = solved.terms.iter().copied().unzip();
         assemble(kernel, task, vec![support], coefficients, &[solved])
@@ -64,7 +65,10 @@ pub(crate) fn assemble(
     };
     let (class_sizes, intercepts) =
         (by_class.iter().map(Vec::len).collect(), solved.iter().map(|part| part.intercept).collect());
-    let mut model = KernelModel::new(KernelParts { task, basis, support, class_sizes, coefficients, intercepts })?;
+    let slopes: Option<Vec<f64>> = solved.iter().map(|part| part.slope).collect();
+    let calibration = slopes.map(|slopes| Calibration { offsets: vec![0.0; slopes.len()], slopes, decides: true });
+    let mut model =
+        KernelModel::new(KernelParts { task, basis, support, class_sizes, coefficients, intercepts, calibration })?;
     model.unshift(&shift)?;
     Ok(Fit {
         model,

@@ -7,44 +7,33 @@ use crate::data::{Design, Weights};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
-use crate::model::KernelModel;
 use crate::solver::qp::{Problem, Settings, Solver};
 use crate::solver::{Report, Status};
 
 /// The rank of the factor on which the interior point method starts an exact solution.
 const STARTING_RANK: usize = 256;
 
-/// Where a problem stands in its fit.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    /// Which part of a warm start's model it is.
-    pub pair: (usize, usize),
-    /// How much of the whole fit it is.
-    pub share: f64,
-}
-
 /// The most that the tolerance is tightened before the solution's scale is looked at again, and in all.
 const TIGHTENING: (f64, f64) = (1e-2, 1e-8);
 
+/// `start` gives coefficients by sample, and `share` says how much of the whole fit this problem is.
 pub(crate) fn solve(
     exec: Exec,
     formulation: &dyn Formulation,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
-    place: Place,
+    start: Option<&[(u32, f64)]>,
+    share: f64,
 ) -> Result<Solved> {
     if let Some(rank) = options.rank.filter(|_| kernel.design().is_none()) {
-        return solve_at_rank(exec, formulation, kernel, examples, options, place, rank);
+        return solve_at_rank(exec, formulation, kernel, examples, options, share, rank);
     }
     let problem = formulation.problem(examples)?;
-    let settings = Settings {
-        max_iterations: options.max_iter.unwrap_or(u64::MAX),
-        shrinking: options.shrinking,
-        share: place.share,
-    };
-    let HeadStart { guess, iterations } = match (options.warm_start, options.method, kernel.design()) {
-        (Some(model), ..) => HeadStart { guess: Some(starting_guess(&problem, model, place.pair)), iterations: 0 },
+    let settings =
+        Settings { max_iterations: options.max_iter.unwrap_or(u64::MAX), shrinking: options.shrinking, share };
+    let HeadStart { guess, iterations } = match (start, options.method, kernel.design()) {
+        (Some(terms), ..) => HeadStart { guess: Some(starting_guess(&problem, terms)), iterations: 0 },
         (None, Method::InteriorPoint, Some(design)) => {
             let rows: Vec<u32> = problem.variables.iter().map(|variable| variable.sample).collect();
             head_start::by_interior_point(exec, design, &rows, &problem, settings)?
@@ -58,7 +47,7 @@ pub(crate) fn solve(
         (None, _, Some(design)) => head_start::by_linear_solver(exec, design, &problem, settings)?,
         (None, _, None) => HeadStart::default(),
     };
-    let share = if iterations > 0 { 0.0 } else { place.share };
+    let share = if iterations > 0 { 0.0 } else { share };
     let settings = Settings { max_iterations: settings.max_iterations - iterations, share, ..settings };
     let solution = kernel.with_view(|view| {
         let mut solver = Solver::new(exec, view, &problem, guess, settings)?;
@@ -94,6 +83,7 @@ pub(crate) fn solve(
         intercept: reading.intercept,
         report,
         width: reading.width,
+        slope: None,
     })
 }
 
@@ -109,12 +99,12 @@ fn solve_at_rank(
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
-    place: Place,
+    share: f64,
     rank: usize,
 ) -> Result<Solved> {
     let (factor, count) = (factor(exec, kernel, examples, rank)?, examples.samples.len());
     let weights = Weights::new(Some(&examples.iter().map(|example| example.2).collect::<Vec<_>>()), count)?;
-    let options = FitOptions { method: Method::InteriorPoint, rank: None, warm_start: None, ..*options };
+    let options = FitOptions { method: Method::InteriorPoint, rank: None, ..*options };
     let usage = KernelUse {
         weights: &weights,
         classes: vec![weights.rows().to_vec()],
@@ -126,16 +116,15 @@ fn solve_at_rank(
     let spec = KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() };
     let linear = TrainingKernel::new(exec, Samples::Features(factor.matrix()?, spec), usage)?;
     let rows = Examples { samples: weights.rows().to_vec(), targets: examples.targets.clone(), weights: &weights };
-    let solved = solve(exec, formulation, &linear, &rows, &options, place)?;
+    let solved = solve(exec, formulation, &linear, &rows, &options, None, share)?;
     let terms =
         factor.onto_landmarks(&solved.terms).into_iter().map(|(at, coefficient)| (examples.samples[at], coefficient));
     Ok(Solved { terms: terms.collect(), ..solved })
 }
 
-/// The model's coefficients for the same samples, rescaled where a group's sum fixes their scale.
-fn starting_guess(problem: &Problem, model: &KernelModel, pair: (usize, usize)) -> Vec<f64> {
-    let known: std::collections::HashMap<u32, f64> =
-        model.terms(pair).map(|(vector, value)| (model.support()[vector], value)).collect();
+/// These coefficients as variables, rescaled where a group's sum fixes their scale.
+fn starting_guess(problem: &Problem, terms: &[(u32, f64)]) -> Vec<f64> {
+    let known: std::collections::HashMap<u32, f64> = terms.iter().copied().collect();
     let mut totals = vec![0.0; problem.sums.len()];
     let mut guess = Vec::with_capacity(problem.variables.len());
     for variable in &problem.variables {

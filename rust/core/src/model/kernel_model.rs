@@ -5,10 +5,12 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::calibration::Calibration;
 use super::evaluator::Evaluator;
 use super::pairs::{column_for, pairs};
-use crate::data::{OwnedMatrix, RowReader};
+use crate::data::{OwnedMatrix, RowReader, check_values};
 use crate::error::{Result, ensure};
+use crate::exec::Runtime;
 use crate::kernel::Kernel;
 
 /// What a model's values mean.
@@ -38,18 +40,26 @@ pub enum Basis {
 
 /// The data of a [`KernelModel`].
 #[derive(Clone, Debug)]
-pub(crate) struct KernelParts {
+pub struct KernelParts {
+    /// See [`KernelModel::task`].
     pub task: Task,
+    /// See [`KernelModel::basis`].
     pub basis: Basis,
+    /// See [`KernelModel::support`].
     pub support: Vec<u32>,
+    /// See [`KernelModel::class_sizes`].
     pub class_sizes: Vec<usize>,
+    /// See [`KernelModel::coefficients`].
     pub coefficients: Vec<f64>,
+    /// See [`KernelModel::intercepts`].
     pub intercepts: Vec<f64>,
+    /// See [`KernelModel::calibration`].
+    pub calibration: Option<Calibration>,
 }
 
 /// A fitted kernel machine. It may predict on many threads at once.
 pub struct KernelModel {
-    pub(crate) parts: KernelParts,
+    parts: KernelParts,
     // Each of these is built by the first prediction that needs it.
     pub(super) quick: OnceLock<Option<Evaluator<f32>>>,
     pub(super) exact: OnceLock<Evaluator<f64>>,
@@ -58,8 +68,8 @@ pub struct KernelModel {
 
 impl KernelModel {
     /// Fails unless the parts agree with each other.
-    pub(crate) fn new(parts: KernelParts) -> Result<Self> {
-        let KernelParts { task, basis, support, class_sizes, coefficients, intercepts } = &parts;
+    pub fn new(parts: KernelParts) -> Result<Self> {
+        let KernelParts { task, basis, support, class_sizes, coefficients, intercepts, calibration } = &parts;
         let (count, classes) = (support.len(), class_sizes.len());
         ensure!(
             if *task == Task::Classification { classes >= 2 } else { classes == 1 },
@@ -82,9 +92,16 @@ impl KernelModel {
             coefficients.iter().chain(intercepts).all(|value| value.is_finite()),
             "The dual coefficients or intercepts are not finite: reduce the scale of X, y or C."
         );
+        for numbers in calibration.iter().flat_map(|calibration| [&calibration.slopes, &calibration.offsets]) {
+            ensure!(
+                numbers.len() == intercepts.len() && numbers.iter().all(|value| value.is_finite()),
+                "the calibration needs two finite numbers for each pair"
+            );
+        }
         match basis {
             Basis::Vectors(kernel, vectors) => {
                 kernel.check()?;
+                Runtime::default().run(0.0, |exec| check_values(exec, vectors.view()))?;
                 let (rows, columns) = (vectors.view().rows(), vectors.view().columns());
                 ensure!(rows == count && columns > 0, "the {count} support vectors have shape ({rows}, {columns})");
             }
@@ -127,6 +144,11 @@ impl KernelModel {
     /// What is added to each sum; minus LIBSVM's `rho`.
     pub fn intercepts(&self) -> &[f64] {
         &self.parts.intercepts
+    }
+
+    /// What turns values into probabilities, if the model has it.
+    pub fn calibration(&self) -> Option<&Calibration> {
+        self.parts.calibration.as_ref()
     }
 
     /// The number of columns that the input must have.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::hyperplanes::products;
+use super::pairs::first_highest;
 use crate::data::{Matrix, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::{Runtime, try_with_capacity};
@@ -52,9 +53,7 @@ impl<'a> LinearModel<'a> {
     /// Each row's class: that of the highest function or, with only one, class 1 where it is positive.
     pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
         self.run(x, runtime, 1, |values, out| {
-            let highest =
-                (0..values.len()).fold(0, |best, class| if values[class] > values[best] { class } else { best });
-            out[0] = if values.len() == 1 { u32::from(values[0] > 0.0) } else { highest as u32 };
+            out[0] = if values.len() == 1 { u32::from(values[0] > 0.0) } else { first_highest(values) };
         })
     }
 

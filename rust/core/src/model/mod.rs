@@ -1,5 +1,6 @@
 //! What prediction needs, and nothing of training.
 
+mod calibration;
 mod evaluator;
 mod hyperplanes;
 mod kernel_model;
@@ -7,7 +8,7 @@ mod linear_model;
 mod pairs;
 mod predict;
 
-pub(crate) use kernel_model::KernelParts;
-pub use kernel_model::{Basis, KernelModel, Task};
+pub use calibration::Calibration;
+pub use kernel_model::{Basis, KernelModel, KernelParts, Task};
 pub use linear_model::LinearModel;
 pub(crate) use pairs::{column_for, pairs};

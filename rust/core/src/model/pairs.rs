@@ -37,6 +37,11 @@ pub(super) fn vote(classes: usize, value: impl Fn(usize, usize) -> (f64, f64)) -
     (0..classes).rev().max_by_key(|&class| wins[class])
 }
 
+/// The position of the highest score, and of equal ones the first.
+pub(super) fn first_highest(scores: &[f64]) -> u32 {
+    (0..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best }) as u32
+}
+
 /// scikit-learn's score for each class: its wins, plus its summed values squeezed into (-1/3, 1/3) to break ties.
 pub(super) fn class_scores(value: impl Fn(usize, usize) -> f64, out: &mut [f64]) {
     let mut sums = vec![0.0; out.len()];

@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 use super::evaluator::{Evaluator, Sums};
 use super::hyperplanes::products;
 use super::kernel_model::{Basis, KernelModel, Task};
-use super::pairs::{class_scores, column_for, pair_number, pairs, vote};
+use super::pairs::{class_scores, column_for, first_highest, pair_number, pairs, vote};
 use crate::data::{Matrix, RowReader, check_values};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::exec::{Exec, Runtime, try_with_capacity};
 use crate::kernel::{BLOCK, Kernel, KernelKind, Survey, order_by_neighbourhood};
 use crate::simd::{Isa, dot};
@@ -98,13 +98,36 @@ impl KernelModel {
         })
     }
 
-    /// Each row's score for each class: its pairwise wins, with ties broken by the sum of its values.
+    /// Each row's probability of each class. The model must be calibrated.
+    pub fn probabilities(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
+        let Some(calibration) = self.calibration() else {
+            return Err(Error::Invalid("this model was fitted without probabilities".to_owned()));
+        };
+        let couple = |_, values: &Values, out: &mut [f64]| {
+            calibration.couple(|a, b| values.of(a, b).0, out).unwrap_or_else(|_| out.fill(f64::NAN))
+        };
+        self.run_exactly(x, runtime, self.sides(), couple)
+    }
+
+    /// Whether classes are ranked by probability. With two, that is the order of the value.
+    fn ranks_by_probability(&self) -> bool {
+        self.sides() > 2 && self.calibration().is_some_and(|calibration| calibration.decides)
+    }
+
+    /// Each row's score for each class: its pairwise wins, with ties broken by the sum of its values; or its
+    /// log-probability, if the model's probabilities decide.
     pub fn class_scores(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
+        if self.ranks_by_probability() {
+            return Ok(self.probabilities(x, runtime)?.into_iter().map(f64::ln).collect());
+        }
         self.run_exactly(x, runtime, self.sides(), |_, values, out| class_scores(|a, b| values.of(a, b).0, out))
     }
 
-    /// Each row's class by pairwise vote. For a one-class model, 0 is inside and 1 is outside.
+    /// Each row's class, by pairwise vote unless probabilities decide. For a one-class model, 0 is inside and 1 outside.
     pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
+        if self.ranks_by_probability() {
+            return Ok(self.class_scores(x, runtime)?.chunks(self.sides()).map(first_highest).collect());
+        }
         const IN_DOUBT: u32 = u32::MAX;
         ensure!(matches!(self.task(), Task::Classification | Task::OneClass), "this model has no classes to predict");
         let decide = |_, values: &Values, out: &mut [u32]| {

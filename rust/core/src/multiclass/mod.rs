@@ -5,6 +5,7 @@ mod labels;
 mod one_vs_one;
 mod one_vs_rest;
 mod pegasos;
+mod platt;
 
 pub use crammer_singer::CrammerSinger;
 pub use one_vs_rest::l1_min_c;

@@ -1,16 +1,18 @@
 //! One machine for each pair of classes, with one table of support vectors.
 
 use super::labels::Labels;
+use super::platt::calibrate;
 use crate::data::Weights;
 use crate::error::Result;
 use crate::exec::{Exec, try_with_capacity};
 use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
-use crate::machine::{Examples, Fit, FitOptions, Formulation, Place, Solved, assemble, solve};
+use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, assemble, solve};
 use crate::model::{Task, column_for, pairs};
 use crate::solver::{Report, Status};
 
-/// Solves one pair's problem.
-type PairSolver<'a> = &'a (dyn Fn(Exec, &TrainingKernel, &Examples, &FitOptions, Place) -> Result<Solved> + Sync);
+/// Solves one pair's problem, given a start and its share of the whole fit.
+type PairSolver<'a> =
+    &'a (dyn Fn(Exec, &TrainingKernel, &Examples, Option<&[(u32, f64)]>, f64) -> Result<Solved> + Sync);
 
 /// `scale_weights` are the weights that `gamma="scale"` takes into account.
 pub(super) fn fit_formulation(
@@ -20,8 +22,13 @@ pub(super) fn fit_formulation(
     scale_weights: &Weights,
     options: &FitOptions,
 ) -> Result<Fit> {
-    let solver: PairSolver =
-        &|exec, kernel, examples, options, place| solve(exec, formulation, kernel, examples, options, place);
+    let solver: PairSolver = &|exec, kernel, examples, start, share| {
+        let mut solved = solve(exec, formulation, kernel, examples, options, start, share)?;
+        if options.probability.is_some() {
+            calibrate(exec, formulation, kernel, examples, options, &mut solved)?;
+        }
+        Ok(solved)
+    };
     fit(samples, labels, scale_weights, options, (true, options.access()), solver)
 }
 
@@ -57,7 +64,7 @@ pub(super) fn fit(
         let mut solved = exec.queue(queue.len(), kernel.max_solvers(), |turn| {
             let (number, (first, second)) = queue[turn];
             if classes[first].is_empty() || classes[second].is_empty() {
-                return Ok((number, walkover(classes[first].len(), classes[second].len())));
+                return Ok((number, walkover(classes[first].len(), classes[second].len(), options)));
             }
             let rows = kernel.samples_of(&[first, second]);
             let targets = rows
@@ -65,8 +72,8 @@ pub(super) fn fit(
                 .map(|&row| if labels.of_row[row as usize] as usize == first { 1.0 } else { -1.0 })
                 .collect();
             let examples = Examples { samples: rows, targets, weights: &labels.weights };
-            let place = Place { pair: (first, second), share: size((first, second)) / total_size };
-            Ok((number, solver(exec, &kernel, &examples, options, place)?))
+            let (start, share) = (options.start_for((first, second)), size((first, second)) / total_size);
+            Ok((number, solver(exec, &kernel, &examples, start.as_deref(), share)?))
         })?;
         solved.sort_unstable_by_key(|entry| entry.0);
         let solved: Vec<Solved> = solved.into_iter().map(|entry| entry.1).collect();
@@ -76,9 +83,15 @@ pub(super) fn fit(
 }
 
 /// A pair in which a class has no rows: the other always wins.
-fn walkover(first_rows: usize, second_rows: usize) -> Solved {
+fn walkover(first_rows: usize, second_rows: usize, options: &FitOptions) -> Solved {
     let report = Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
-    Solved { terms: Vec::new(), intercept: f64::from(first_rows.cmp(&second_rows) as i8), report, width: f64::INFINITY }
+    Solved {
+        terms: Vec::new(),
+        intercept: f64::from(first_rows.cmp(&second_rows) as i8),
+        report,
+        width: f64::INFINITY,
+        slope: options.probability.map(|_| 50.0),
+    }
 }
 
 /// Each class's support vectors, and the coefficients in the model's layout.

@@ -6,7 +6,7 @@ use super::one_vs_rest::positive_classes;
 use crate::data::{Design, Matrix};
 use crate::error::{Result, check_parameter, ensure};
 use crate::kernel::{Access, Samples};
-use crate::machine::{Fit, FitOptions, Place, Solved};
+use crate::machine::{Fit, FitOptions, Solved};
 use crate::model::LinearModel;
 use crate::solver::pegasos::{Features, Packed, Schedule, Sums, descend};
 use crate::solver::{Report, Status};
@@ -96,6 +96,7 @@ impl Pegasos {
         };
         let schedule = Schedule { pack_size: MAX_PACK, ..self.schedule(total) };
         let work = 8.0 * (x.rows() * x.row_size()) as f64 * outputs.len() as f64 * self.epochs as f64;
+        crate::exec::require_memory(8 * size_of::<f64>() * width * outputs.len())?;
         let results = options.runtime.run(work, |exec| {
             let design = Design::new(exec, x, None)?;
             exec.queue(outputs.len(), exec.threads(), |output| {
@@ -153,7 +154,7 @@ impl Pegasos {
             &labels.sample_weights,
             options,
             (false, Access::ExactValues),
-            &|exec, kernel, examples, _, Place { share, .. }| {
+            &|exec, kernel, examples, _, share| {
                 let (total, count) = (examples.total_weight(), examples.samples.len());
                 let pulls: Vec<f64> =
                     examples.iter().map(|(_, target, weight)| target * weight * count as f64 / total).collect();
@@ -181,6 +182,7 @@ impl Pegasos {
                     intercept: coefficients[count],
                     report: Report { status, iterations, objective: f64::NAN, gap: f64::NAN },
                     width: f64::NAN,
+                    slope: None,
                 })
             },
         )

@@ -2,7 +2,7 @@
 
 use crate::data::{Design, Matrix};
 use crate::error::{Result, check_parameter};
-use crate::exec::{Exec, Runtime};
+use crate::exec::{Exec, Runtime, require_memory};
 use crate::machine::options::check_tolerance;
 use crate::model::LinearModel;
 use crate::solver::Report;
@@ -85,6 +85,9 @@ impl LinearOptions<'_> {
         }
         let work = 100.0 * (x.rows() * (x.row_size() + 16)) as f64 * problems as f64;
         self.runtime.run(work, |exec| {
+            // The model and its copies, and each running solver's vectors.
+            let (functions, solvers) = (problems * x.columns(), problems.min(exec.threads()));
+            require_memory(size_of::<f64>() * (3 * functions + solvers * (8 * x.columns() + 12 * x.rows())))?;
             job(exec, &Design::new(exec, x, Some(rows).filter(|_| self.intercept == Intercept::Free))?)
         })
     }

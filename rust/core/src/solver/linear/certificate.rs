@@ -81,14 +81,14 @@ impl Problem<'_> {
                 let bound = if excess > 0.0 { low } else { high };
                 if dual * excess > 0.0 || bound.is_infinite() { dual.abs() } else { (bound - dual).abs() }
             };
-            let on_margin = |at: usize, dual: f64| dual != 0.0 && risk.slack(self.example(at), scores[at], dual) <= 0.0;
-            let tiers: [&dyn Fn(usize, f64) -> bool; 3] = [&on_margin, &|_, dual| dual != 0.0, &|_, _| true];
-            for (tier, may_move) in tiers.into_iter().enumerate() {
-                let rooms: Vec<f64> = duals.iter().enumerate().map(|(at, &dual)| if may_move(at, dual) { room(at, dual) } else { 0.0 }).collect();
-                let total: f64 = rooms.iter().sum();
+            let on_margin = |at: usize, dual: f64| risk.slack(self.example(at), scores[at], dual) <= 0.0;
+            for tier in 0..3 {
+                let may_move = |at: usize, dual: f64| (tier == 2) | (dual != 0.0) & ((tier == 1) | on_margin(at, dual));
+                let room = |at: usize, dual: f64| if may_move(at, dual) { room(at, dual) } else { 0.0 };
+                let total: f64 = duals.iter().enumerate().map(|(at, &dual)| room(at, dual)).sum();
                 if total > 0.0 && (tier == 2 || total >= excess.abs()) {
                     let share = (excess / total).clamp(-1.0, 1.0);
-                    return duals.iter_mut().zip(rooms).for_each(|(dual, room)| *dual -= share * room);
+                    return duals.iter_mut().enumerate().for_each(|(at, dual)| *dual -= share * room(at, *dual));
                 }
             }
         });

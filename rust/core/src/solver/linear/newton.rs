@@ -14,7 +14,7 @@ use super::problem::PART;
 use super::rounding::Rounding;
 use super::{Point, Problem, Run, Solution, line_search};
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Buffer, Exec};
 use crate::simd::{Isa, add_scaled, dot, vectorized};
 use crate::solver::Status;
 
@@ -39,14 +39,14 @@ struct State<'a> {
     exec: Exec<'a>,
     problem: &'a Problem<'a>,
     weights: Vec<f64>,
-    scores: Vec<f64>,
-    centres: Vec<f64>,
+    scores: Buffer<f64>,
+    centres: Buffer<f64>,
     rounding: Rounding,
-    duals: Vec<f64>,
-    curvatures: Vec<f64>,
+    duals: Buffer<f64>,
+    curvatures: Buffer<f64>,
     /// `Σ dual_i x_i`.
     combined: Vec<f64>,
-    scratch: Vec<f64>,
+    scratch: Buffer<f64>,
     stepper: Stepper,
 }
 
@@ -106,16 +106,23 @@ impl<'a> State<'a> {
         width: f64,
     ) -> Result<Self> {
         let (products, count, (intercept, unit)) = (problem.products(exec), problem.len(), problem.first_guess());
-        let mut scores = vec![intercept; count];
-        weights.iter().try_for_each(|weights| products.scores(weights, &mut scores))?;
-        // From the middle of its range, a dual variable rounds its kink evenly on both sides.
-        let middle = |at: usize| with_risk!(problem.loss, risk => risk.range(problem.example(at)));
+        let (mut scores, given, mut centres) = (Buffer::zeroed(count)?, centres, Buffer::zeroed(count)?);
+        match &weights {
+            Some(weights) => products.scores(weights, &mut scores)?,
+            None => scores.fill(intercept),
+        }
         let is_kinked = problem.loss.is_kinked();
-        let centres = match centres {
-            Some(centres) if is_kinked => centres,
-            _ if !is_kinked || width > FIRST_WIDTH => vec![0.0; count],
-            _ => (0..count).map(middle).map(|(low, high)| low.midpoint(high)).collect(),
-        };
+        match given {
+            Some(given) if is_kinked => centres.copy_from_slice(&given),
+            // From the middle of its range, a dual variable rounds its kink evenly on both sides.
+            None if is_kinked && width <= FIRST_WIDTH => {
+                with_risk!(problem.loss, risk => for (at, centre) in centres.iter_mut().enumerate() {
+                    let (low, high) = risk.range(problem.example(at));
+                    *centre = low.midpoint(high);
+                })
+            }
+            _ => {}
+        }
         let mut state = Self {
             exec,
             problem,
@@ -123,10 +130,10 @@ impl<'a> State<'a> {
             scores,
             centres,
             rounding: Rounding::new(if is_kinked { width } else { 0.0 }, unit),
-            duals: vec![0.0; count],
-            curvatures: vec![0.0; count],
+            duals: Buffer::zeroed(count)?,
+            curvatures: Buffer::zeroed(count)?,
             combined: vec![0.0; products.width()],
-            scratch: vec![0.0; count],
+            scratch: Buffer::zeroed(count)?,
             stepper: match problem.regularizer.penalty {
                 Penalty::L2 => Stepper::Smooth(NewtonStep::new(products, unit)),
                 Penalty::L1 => Stepper::Sparse(CoordinateStep::new(exec, problem, unit)?),
@@ -191,7 +198,7 @@ impl<'a> State<'a> {
             if let Stepper::Sparse(_) = self.stepper { estimate.penalty_gap } else { decrement * length.max(1.0) };
         let recentres = self.rounding.should_recentre(unsolved / estimate.scale, rounding_gap / estimate.scale, goal);
         if recentres {
-            let (width, arrays) = (self.rounding.width, self.centres.iter_mut().zip(&self.scores).zip(&self.scratch));
+            let (width, arrays) = (self.rounding.width, self.centres.iter_mut().zip(&*self.scores).zip(&*self.scratch));
             with_risk!(problem.loss, risk => for (at, ((centre, score), change)) in arrays.enumerate() {
                 *centre = risk.respond(problem.example(at), score + length * change, *centre, width).0;
             });
@@ -241,7 +248,7 @@ impl<'a> State<'a> {
         self.exec.sized(32 * problem.len()).for_each(parts, |(first, ((scores, changes), (duals, curvatures)))| {
             let count = scores.len();
             let [targets, costs, centres] =
-                [&problem.targets, &problem.costs, &self.centres].map(|array| &array[first..][..count]);
+                [&problem.targets[..], &problem.costs, &self.centres].map(|array| &array[first..][..count]);
             let (inputs, outputs) = ([targets, costs, centres], [scores, changes, duals, curvatures]);
             with_risk!(problem.loss, risk => vectorized!(Isa::active(), _ => respond_part(risk, length, width, inputs, outputs)));
             Ok(())

@@ -3,6 +3,7 @@
 
 use super::penalty::{Regularizer, split};
 use crate::error::Result;
+use crate::exec::Buffer;
 use crate::linalg::{Factor, Products, Symmetric, conjugate_gradient, nonzeros};
 use crate::simd::add_scaled;
 
@@ -36,7 +37,7 @@ pub(super) fn is_hessian_affordable(products: Products) -> bool {
 
 /// A Hessian that follows changes in the examples' curvatures, of which there are few once the margin has settled.
 #[derive(Default)]
-pub(super) struct TrackedHessian(Option<(Symmetric, Vec<f64>)>);
+pub(super) struct TrackedHessian(Option<(Symmetric, Buffer<f64>)>);
 
 impl TrackedHessian {
     pub fn at(&mut self, products: Products, curvatures: &[f64]) -> Result<&Symmetric> {
@@ -51,7 +52,8 @@ impl TrackedHessian {
         }
         let hessian = hessian.map_or_else(|| products.hessian(curvatures), Ok)?;
         let mut kept = changes.unwrap_or_default();
-        curvatures.clone_into(&mut kept);
+        kept.reuse(curvatures.len())?;
+        kept.copy_from_slice(curvatures);
         Ok(&self.0.insert((hessian, kept)).0)
     }
 }

@@ -8,7 +8,7 @@ use super::problem::Problem;
 use super::state::{Extremes, State, gap};
 use super::{Solver, Stop};
 use crate::error::Result;
-use crate::kernel::{Gram, KernelView};
+use crate::kernel::{ExtendedPolynomial, Gram, KernelView};
 use crate::simd::Real;
 use crate::solver::Status;
 
@@ -25,6 +25,8 @@ const HOPELESS: f64 = 1e-3;
 /// What is known about the gradient's error.
 pub(super) struct Ledger {
     in_single: bool,
+    /// Whether the gradient was last computed beyond double precision.
+    is_extended: bool,
     quick_error: f64,
     /// The size of the gradient at the start.
     scale: f64,
@@ -51,6 +53,7 @@ impl Ledger {
         let count = problem.variables.len();
         Self {
             in_single: kernel.quick.is_some(),
+            is_extended: false,
             quick_error: kernel.quick_error,
             scale: 0.0,
             has_infinite_bounds: problem.has_infinite_bounds(),
@@ -126,7 +129,8 @@ impl Ledger {
 
     /// The gap below which rounding hides all progress, if that could be above `tolerance`.
     pub fn floor(&self, state: &State, tolerance: f64) -> f64 {
-        if 8.0 * self.drift() < tolerance { 0.0 } else { 8.0 * self.resolution(state) }
+        let floor = if 8.0 * self.drift() < tolerance { 0.0 } else { 8.0 * self.resolution(state) };
+        if self.is_extended { floor / 16.0 } else { floor }
     }
 
     /// A reason to end a descent, if the variables have grown too large for its precision.
@@ -172,14 +176,48 @@ impl Solver<'_> {
             }
             self.restart_in_double()?;
         }
-        for _ in 0..3 {
-            let stop = self.descend(self.kernel.exact, tolerance)?;
+        let mut stop = self.descend(self.kernel.exact, tolerance)?;
+        for _ in 0..2 {
             let (drift, resolution) = (self.precision.drift(), self.precision.resolution(&self.state));
             let stale = drift > 0.01 * tolerance && drift > 4.0 * resolution;
-            if !(stale && matches!(stop, Stop::Reached | Stop::Limit(Status::PrecisionLimit))) {
-                return Ok(stop);
+            if stale && matches!(stop, Stop::Reached | Stop::Limit(Status::PrecisionLimit)) {
+                self.restart_in_double()?;
+                stop = self.descend(self.kernel.exact, tolerance)?;
             }
-            self.restart_in_double()?;
+        }
+        let is_blurred = 8.0 * self.precision.resolution(&self.state) > 0.1 * tolerance;
+        match &self.kernel.extended {
+            Some(extended) if is_blurred && matches!(stop, Stop::Reached | Stop::Limit(Status::PrecisionLimit)) => {
+                self.reach_beyond_double(extended, tolerance, stop)
+            }
+            _ => Ok(stop),
+        }
+    }
+
+    /// Refines a double-precision solution as that refines a single-precision one, where it takes seconds at most.
+    fn reach_beyond_double(&mut self, extended: &ExtendedPolynomial, tolerance: f64, stop: Stop) -> Result<Stop> {
+        const ATTEMPTS: usize = 12;
+        let samples: Vec<u32> = self.state.slots.iter().map(|slot| slot.sample).collect();
+        if samples.len().saturating_mul(self.state.support().len() * self.kernel.cost) > 1 << 28 {
+            return Ok(stop);
+        }
+        self.precision.is_extended = true;
+        for attempt in 1..=ATTEMPTS {
+            let sources: Vec<(u32, f64)> =
+                self.state.support().into_iter().map(|(v, value)| (samples[v as usize], value)).collect();
+            for (v, sum) in extended.sums(self.exec, &sources, &samples)?.into_iter().enumerate() {
+                self.state.slots[v].gradient = sum - self.state.problem.variables[v].target;
+            }
+            if self.computed_gap() <= tolerance {
+                return Ok(Stop::Reached);
+            }
+            self.pace.forget_failures();
+            if attempt < ATTEMPTS
+                && let limit @ Stop::Limit(Status::IterationLimit | Status::TimeLimit) =
+                    self.descend(self.kernel.exact, 0.3 * tolerance)?
+            {
+                return Ok(limit);
+            }
         }
         Ok(Stop::Limit(Status::PrecisionLimit))
     }

@@ -1,0 +1,100 @@
+"""Takes over an SVM that scikit-learn fitted."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from ._persistence import ESTIMATORS
+from ._types import Array, Floats, Matrix
+from ._widemargin import assemble_kernel_model
+
+_TASKS = {
+    "SVC": "classification",
+    "NuSVC": "classification",
+    "SVR": "regression",
+    "NuSVR": "regression",
+    "OneClassSVM": "one_class",
+}
+_LINEAR = ("LinearSVC", "LinearSVR")
+_COPIED = ("n_features_in_", "feature_names_in_", "classes_", "class_weight_", "n_iter_", "offset_", "shape_fit_")
+
+
+class _Parts(NamedTuple):
+    """A kernel model as the core takes it."""
+
+    task: str
+    kernel: tuple[str, float, float, int]
+    vectors: Matrix | None
+    samples: int
+    support: Array
+    class_sizes: list[int]
+    coefficients: Floats
+    intercepts: list[float]
+    calibration: tuple[list[float], list[float]] | None
+
+
+def from_sklearn(model: Any) -> Any:
+    """Return a widemargin estimator with a fitted scikit-learn SVM's parameters and predictions, without retraining.
+
+    Parameters
+    ----------
+    model : fitted estimator
+        Any estimator of `sklearn.svm` without a callable kernel, or a `Pipeline` that ends in one.
+
+    Returns
+    -------
+    estimator
+        Of the class with the same name. It lacks what scikit-learn does not keep, such as `objective_`.
+    """
+    import sklearn.svm  # here, since importing it takes longer than importing widemargin
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(model, Pipeline):
+        *earlier, (step, last) = model.steps
+        return Pipeline([*earlier, (step, from_sklearn(last))], memory=model.memory, verbose=model.verbose)
+    name = next((name for name in (*_TASKS, *_LINEAR) if isinstance(model, getattr(sklearn.svm, name))), None)
+    if name is None:
+        raise TypeError(f"from_sklearn takes an estimator of sklearn.svm. Got {type(model).__name__}.")
+    check_is_fitted(model)
+    ours = ESTIMATORS[name]()
+    known = ours.get_params()
+    ours.set_params(**{key: value for key, value in model.get_params().items() if key in known})
+    vars(ours).update(
+        {
+            key: np.copy(value) if isinstance(value, np.ndarray) else value
+            for key, value in vars(model).items()
+            if key in _COPIED
+        }
+    )
+    ours.fit_status_ = getattr(model, "fit_status_", 0)
+    if name in _LINEAR:
+        ours.coef_, ours.intercept_ = model.coef_.copy(), np.copy(model.intercept_)[()]
+        return ours
+    parts = _kernel_parts(model, _TASKS[name])
+    ours._model = assemble_kernel_model(parts)
+    ours._fitted_kernel, ours._sparse, ours._support_samples = model.kernel, sparse.issparse(parts.vectors), None
+    if "probability" in known:
+        ours.probability = parts.calibration is not None
+    return ours
+
+
+def _kernel_parts(model: Any, task: str) -> _Parts:
+    if callable(model.kernel):
+        raise ValueError("from_sklearn cannot take over a callable kernel; fit a widemargin estimator with it instead.")
+    sign = -1.0 if task == "classification" and len(model.classes_) == 2 else 1.0
+    dual = model.dual_coef_.toarray() if sparse.issparse(model.dual_coef_) else model.dual_coef_
+    # scikit-learn has no public name for the resolved gamma, and has deprecated those of the sigmoids.
+    slopes, offsets = (-np.asarray(getattr(model, name, ()), float) for name in ("_probA", "_probB"))
+    return _Parts(
+        task=task,
+        kernel=(model.kernel, float(model._gamma), model.coef0, model.degree),
+        vectors=None if model.kernel == "precomputed" else model.support_vectors_,
+        samples=model.shape_fit_[0],
+        support=model.support_.astype(np.uint32),
+        class_sizes=model.n_support_.tolist() if task == "classification" else [len(model.support_)],
+        coefficients=sign * dual.ravel(),
+        intercepts=(sign * model.intercept_).tolist(),
+        calibration=(slopes.tolist(), offsets.tolist()) if slopes.size else None,
+    )
