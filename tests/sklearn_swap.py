@@ -10,7 +10,30 @@ import sklearn.svm._bounds
 import widemargin
 
 # The tests that do not pass unchanged, by reason. docs/migration.md explains the deliberate differences.
-EXPECTED_FAILURES = {}
+EXPECTED_FAILURES = {
+    "a private name": ["test_tweak_params", "test_svc_raises_error_internal_representation"],
+    "LIBSVM's or LIBLINEAR's wording, or iteration counts": [
+        "test_libsvm_convergence_warnings",
+        "test_linear_svm_convergence_warnings",
+        "test_svc_nonfinite_params",
+        "test_timeout",
+    ],
+    "relies on LIBSVM's rounding error in an intercept that is exactly zero": ["test_svc_ovr_tie_breaking"],
+    "deliberate: the intercept is not penalised by default": [
+        "test_dense_liblinear_intercept_handling",
+        "test_sparse_liblinear_intercept_handling",
+    ],
+    "deliberate: every loss goes with every penalty": ["test_linearsvc_parameters"],
+    "deliberate: a model fitted on dense rows predicts sparse ones": ["test_bad_input"],
+    "deliberate: a callable kernel gets blocks, and its shape is checked in fit": [
+        "test_custom_kernel_not_array_input",
+        "test_svr_errors",
+    ],
+    "deliberate: probability=True is not deprecated, and has no probA_ or probB_": [
+        "test_probability_raises_futurewarning",
+        "test_svc_nusvc_probA_probB_deprecated",
+    ],
+}
 
 
 def pytest_configure():

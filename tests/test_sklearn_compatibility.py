@@ -32,12 +32,16 @@ def inapplicable_checks(model):
         return dict.fromkeys(WEIGHT_CHECKS, "a stochastic solver visits repeated rows in a different order")
     if getattr(model, "probability", False):
         return dict.fromkeys(WEIGHT_CHECKS, "repeated rows fall into different folds, and a weighted row into one")
+    if isinstance(model, NuSVC):
+        uneven = ["check_class_weight_classifiers", *(WEIGHT_CHECKS if model.nu == 0.5 else [])]
+        return dict.fromkeys(uneven, "the check's weights make the classes too uneven for this nu")
     return {}
 
 
 VARIANTS = [
     SVC(kernel="linear"),
     SVC(probability=True),
+    NuSVC(nu=0.3),
     LinearSVC(loss="hinge"),
     LinearSVC(penalty="l1"),
     LinearSVC(multi_class="crammer_singer"),

@@ -33,7 +33,7 @@ impl NuSvc {
         let shown = (limit * 1e6 * (1.0 + 1e-12)).floor() / 1e6;
         Err(Error::Infeasible(format!(
             "specified nu is infeasible: with classes of total weight {first} and {second}, nu can be at most {}. Got {}.",
-            if shown > 0.0 { shown } else { limit },
+            if shown > 0.0 { shown.to_string() } else { format!("{limit:.2e}") },
             self.nu
         )))
     }

@@ -7,12 +7,14 @@ use crate::data::{Design, Weights};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
-use crate::solver::qp::{Problem, Settings, Solver};
+use crate::solver::qp::{Problem, Settings, Solution, Solver};
 use crate::solver::{Report, Status};
 
 /// The rank of the factor on which the interior point method starts an exact solution.
 const STARTING_RANK: usize = 256;
 
+/// With at most this many variables, and this many free ones, the exact optimum costs microseconds.
+const TINY: (usize, usize) = (128, 16);
 /// The most that the tolerance is tightened before the solution's scale is looked at again, and in all.
 const TIGHTENING: (f64, f64) = (1e-2, 1e-8);
 
@@ -62,7 +64,12 @@ pub(crate) fn solve(
                 || solution.report.gap <= options.tol * needed
                 || unit <= needed
             {
-                return Ok::<_, Error>(solution);
+                let is_tiny = problem.variables.len() <= TINY.0 && solution.free <= TINY.1;
+                return if is_tiny && solution.report.status == Status::Converged {
+                    polish(&mut solver, solution, options.tol * unit)
+                } else {
+                    Ok(solution)
+                };
             }
             unit = (0.5 * needed).max(TIGHTENING.0 * unit);
         }
@@ -85,6 +92,18 @@ pub(crate) fn solve(
         width: reading.width,
         slope: None,
     })
+}
+
+/// Goes on to the optimum itself, so that equal problems give equal models whichever way the kernel came.
+fn polish(solver: &mut Solver, solution: Solution, tolerance: f64) -> Result<Solution> {
+    let better = solver
+        .run(1e-7 * tolerance)?
+        .ok()
+        .filter(|better| better.report.gap <= solution.report.gap && better.report.status != Status::TimeLimit);
+    Ok(better.map_or(solution, |better| Solution {
+        report: Report { status: Status::Converged, ..better.report },
+        ..better
+    }))
 }
 
 fn factor(exec: Exec, kernel: &TrainingKernel, examples: &Examples, rank: usize) -> Result<LowRankFactor> {

@@ -65,6 +65,8 @@ pub(crate) struct Solution {
     pub squared_norm: f64,
     /// The error that rounding leaves in a slope.
     pub resolution: f64,
+    /// The number of variables that are not at a bound.
+    pub free: usize,
     pub report: Report,
 }
 
@@ -201,6 +203,7 @@ impl<'a> Solver<'a> {
             values: state.values.clone(),
             multipliers: multipliers.collect(),
             squared_norm,
+            free: state.free_count(),
             resolution: self.precision.resolution(state),
             report: Report {
                 status,

@@ -1,0 +1,136 @@
+"""`save`, `load` and pickle. tests/models holds files of every format version, which must always load."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import widemargin
+from samples import ESTIMATORS, noisy, output, problem_for
+from widemargin import SVC, SVDD, LinearSVC, PegasosSVC, _widemargin
+
+KEPT = Path(__file__).parent / "models"
+MODELS = [
+    *(machine() for machine in ESTIMATORS),
+    SVC(probability=True, class_weight={0: 2.5}, C=np.float32(2), random_state=np.random.RandomState(1)),
+    SVC(C=np.inf, kernel="laplacian"),
+    LinearSVC(fit_intercept=False),
+    PegasosSVC(kernel="poly"),
+]
+
+
+@pytest.mark.parametrize(
+    "container", [np.asarray, np.float32, sparse.csr_array, lambda X: pd.DataFrame(X, columns=["a", "ü", "c", "d"])]
+)
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_a_reloaded_model_is_the_same(model, container, tmp_path):
+    X, y = problem_for(model, classes=3)
+    X, model = container(X), clone(model)
+    model.fit(X, y).save(tmp_path / "model")
+    for twin in (widemargin.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert (type(twin), vars(twin).keys()) == (type(model), vars(model).keys())
+        assert [type(value) for value in twin.get_params().values()] == [
+            type(value) for value in model.get_params().values()
+        ]
+        np.testing.assert_array_equal(output(twin, X), output(model, X), strict=True)
+        np.testing.assert_array_equal(twin.predict(X), model.predict(X), strict=True)
+
+
+@pytest.mark.parametrize(
+    "labels", [["=1+1", 'a "b"\n'], np.array(["x", "ÿ"], object), [False, True], np.array([3, 200], np.uint8)]
+)
+def test_labels_keep_their_type(labels, tmp_path):
+    X, y = noisy(30, 2)
+    model = SVC().fit(X, np.asarray(labels)[y * 1])
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(widemargin.load(tmp_path / "model").classes_, model.classes_, strict=True)
+
+
+def linear(A, B):
+    return A @ B.T
+
+
+def test_a_callable_kernel_pickles_but_is_not_data(tmp_path):
+    X, y = noisy(30, 2)
+    for model in (SVC(kernel=linear).fit(X, y), SVDD(kernel=linear).fit(X)):
+        np.testing.assert_array_equal(output(pickle.loads(pickle.dumps(model)), X), output(model, X))
+        with pytest.raises(ValueError, match="pickle"):
+            model.save(tmp_path / "model")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    model, path = SVC().fit(*noisy(300, 20)), tmp_path / "model"
+    path.write_bytes(b"old")
+    with pytest.raises(NotFittedError):
+        SVC().save(path)
+    with pytest.raises(FileNotFoundError):
+        model.save(tmp_path / "missing" / "model")
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            model.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("path", sorted(KEPT.glob("*.wm")), ids=lambda path: path.name)
+def test_files_of_every_version_load(path):
+    X, expected = noisy(5, 4, seed=9)[0], np.loadtxt(path.with_suffix(".txt"))
+    np.testing.assert_allclose(output(widemargin.load(path), X), expected, rtol=1e-10, atol=1e-12)
+
+
+def test_foreign_cut_and_newer_files_are_explained(tmp_path):
+    path, whole = tmp_path / "model", (KEPT / "v1-SVC.wm").read_bytes()
+    for data, message in [
+        (b"", "not a widemargin model"),
+        (b"svm_type c_svc\nkernel_type rbf\n", "not a widemargin model"),
+        (whole[:-1], "damaged"),
+        (whole[:-1] + b"?", "checksum"),
+        (whole.replace(rb"version\":1", rb"version\":2"), "version 2.*upgrade"),
+    ]:
+        path.write_bytes(data)
+        with pytest.raises(ValueError, match=message):
+            widemargin.load(path)
+
+
+def mutated(data, random):
+    data, start = bytearray(data), random.randint(len(data))
+    end = start + random.choice([0, 1, 1, 1, 8, 1000])
+    data[start:end] = random.choice([random.bytes(1), b"9" * random.randint(12), b"\xff" * 8, b"", b'"', b"[" * 2000])
+    return bytes(data)
+
+
+def test_ten_thousand_mutations_are_refused_or_harmless(tmp_path):
+    random, path, X = np.random.RandomState(0), tmp_path / "model", noisy(5, 4)[0]
+    files = [(file.read_bytes(), output(widemargin.load(file), X)) for file in sorted(KEPT.glob("*.wm"))]
+    for trial in range(10_000):
+        data, expected = files[trial % len(files)]
+        path.write_bytes(mutated(data, random))
+        try:
+            model = widemargin.load(path)
+        except ValueError:
+            continue
+        np.testing.assert_array_equal(output(model, X), expected)
+
+
+def test_a_damaged_estimator_under_a_good_checksum_is_a_value_error(tmp_path):
+    random, path, refused = np.random.RandomState(0), tmp_path / "model", 0
+    model, text, blocks = _widemargin.decode_model((KEPT / "v1-LinearSVC.wm").read_bytes())
+    for _ in range(1000):
+        path.write_bytes(
+            _widemargin.encode_model(model, mutated(text.encode(), random).decode(errors="replace"), blocks)
+        )
+        try:
+            widemargin.load(path)
+        except ValueError:
+            refused += 1
+    assert refused > 300
