@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. Python 3.11+ and Rust must be installed.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+OLDEST := $(CURDIR)/.venv/oldest-sklearn
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
 export PATH := $(BIN):$(PATH)
@@ -10,9 +11,10 @@ export PATH := $(BIN):$(PATH)
 demo: build
 	$(BIN)/python examples/demo.py
 
-test: lint
+test: lint .venv/oldest-sklearn
 	cargo test -p widemargin
 	$(BIN)/python -m pytest
+	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest tests/test_sklearn_compatibility.py -k "not own_tests"
 
 lint: build .venv/test-tools
 	cargo fmt --all --check
@@ -32,4 +34,8 @@ build: .venv/build-tools
 
 .venv/test-tools: .venv/build-tools
 	$(BIN)/python -m pip install --quiet --group test
+	touch $@
+
+.venv/oldest-sklearn: .venv/build-tools
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $@ "scikit-learn==1.6.*"
 	touch $@

@@ -94,7 +94,7 @@ def test_foreign_cut_and_newer_files_are_explained(tmp_path):
         (b"", "not a widemargin model"),
         (b"svm_type c_svc\nkernel_type rbf\n", "not a widemargin model"),
         (whole[:-1], "damaged"),
-        (whole[:-1] + b"?", "checksum"),
+        (whole[:-1] + bytes([whole[-1] ^ 1]), "checksum"),
         (whole.replace(rb"version\":1", rb"version\":2"), "version 2.*upgrade"),
     ]:
         path.write_bytes(data)
@@ -124,7 +124,8 @@ def test_ten_thousand_mutations_are_refused_or_harmless(tmp_path):
 
 def test_a_damaged_estimator_under_a_good_checksum_is_a_value_error(tmp_path):
     random, path, refused = np.random.RandomState(0), tmp_path / "model", 0
-    model, text, blocks = _widemargin.decode_model((KEPT / "v1-LinearSVC.wm").read_bytes())
+    (coef, intercept), text, blocks = _widemargin.decode_model((KEPT / "v1-LinearSVC.wm").read_bytes())
+    model = coef.ravel(), intercept
     for _ in range(1000):
         path.write_bytes(
             _widemargin.encode_model(model, mutated(text.encode(), random).decode(errors="replace"), blocks)

@@ -99,7 +99,7 @@ class Estimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         saved = vars(_persistence.restore(state.pop("_model_file"))) if "_model_file" in state else {}
-        vars(self).update(saved | state)
+        self.__dict__.update({**saved, **state})
 
     @contextmanager
     def _fitting(self) -> Iterator[Controls]:

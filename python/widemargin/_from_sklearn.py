@@ -61,7 +61,7 @@ def from_sklearn(model: Any) -> Any:
     ours = ESTIMATORS[name]()
     known = ours.get_params()
     ours.set_params(**{key: value for key, value in model.get_params().items() if key in known})
-    vars(ours).update(
+    ours.__dict__.update(
         {
             key: np.copy(value) if isinstance(value, np.ndarray) else value
             for key, value in vars(model).items()

@@ -68,7 +68,7 @@ def check_labels(estimator: object, y: Data) -> tuple[Array, NDArray[np.uint32]]
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
     classes = np.unique(y)
-    return classes, np.searchsorted(classes, y).astype(np.uint32)
+    return classes, np.asarray(np.searchsorted(classes, y), np.uint32)
 
 
 def check_weights(sample_weight: Data, rows: int) -> Floats | None:

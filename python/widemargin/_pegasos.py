@@ -161,7 +161,7 @@ class PegasosSVC(KernelClassifier):
         schedule, state = (epochs, seed_from(self.random_state)), vars(self).get("_stream") if resumes else None
         weights, self._stream, self.n_iter_, status = fit_linear_pegasos(self, schedule, X, outcomes, state, controls)
         self._weights, self.fit_status_ = weights, int(status != "converged")
-        vars(self).pop("_model", None)
+        self.__dict__.pop("_model", None)
         return [(status, self.n_iter_, np.nan, np.nan)]
 
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
@@ -169,8 +169,8 @@ class PegasosSVC(KernelClassifier):
         self._model, reports, _ = fit_kernel_pegasos(self, schedule, samples, outcomes, controls)
         self.n_iter_ = max(report[1] for report in reports)
         self.fit_status_ = int(any(report[0] != "converged" for report in reports))
-        vars(self).pop("_weights", None)
-        vars(self).pop("_stream", None)
+        self.__dict__.pop("_weights", None)
+        self.__dict__.pop("_stream", None)
         return reports
 
     def _detach_model(self, state: dict[str, Any]) -> Any:

@@ -102,7 +102,7 @@ def restore(data: bytes) -> "Estimator":
         document = json.loads(text)
         # Parameters that were added after the file was saved keep their defaults.
         estimator = ESTIMATORS[document["estimator"]]()
-        vars(estimator).update({name: _decode(value, blocks) for name, value in document["attributes"].items()})
+        estimator.__dict__.update({name: _decode(value, blocks) for name, value in document["attributes"].items()})
         estimator._attach_model(model)
     except (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"This model's estimator is damaged, or from a newer widemargin: {error!r}") from error

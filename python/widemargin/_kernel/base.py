@@ -55,7 +55,7 @@ class KernelMachine(Estimator):
             X, samples = self._training_samples(X)
             rows = callable_kernel.count(X)
             reports = self._solve(samples, self._outcomes(y, check_weights(sample_weight, rows)), controls)
-            self.shape_fit_ = getattr(X, "shape", (rows,))
+            self.shape_fit_: tuple[int, ...] = getattr(X, "shape", (rows,))
             self._fitted_kernel = self.kernel
             self._sparse = not callable(self.kernel) and not isinstance(X, np.ndarray)
             self._support_samples = callable_kernel.take(X, self._model.support()) if callable(self.kernel) else None
@@ -72,8 +72,8 @@ class KernelMachine(Estimator):
             X = check_features(self, X, reset=True)
             return X, X
         X = callable_kernel.indexable(X)
-        vars(self).pop("n_features_in_", None)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("n_features_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
 
         def block(rows: Array, columns: Array) -> Floats:
             left, right = callable_kernel.take(X, rows), callable_kernel.take(X, columns)

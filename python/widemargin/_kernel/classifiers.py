@@ -48,7 +48,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         before, outcomes = vars(self).get("classes_", ()), class_outcomes(self, y, weights)
         if self.warm_start and not np.array_equal(before, self.classes_):
-            vars(self).pop("_model", None)
+            self.__dict__.pop("_model", None)
         return outcomes
 
     def _sign(self) -> float:
@@ -88,8 +88,10 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if self.break_ties and len(self.classes_) > 2:
-            return self.classes_.take(self._evaluate(KernelModel.class_scores, X).argmax(axis=1))
-        return self.classes_.take(self._evaluate(KernelModel.classify, X))
+            winners: Array = self._evaluate(KernelModel.class_scores, X).argmax(axis=1)
+        else:
+            winners = self._evaluate(KernelModel.classify, X)
+        return self.classes_.take(winners)
 
 
 def _has_probabilities(estimator: Any) -> bool:

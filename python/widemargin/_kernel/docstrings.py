@@ -28,7 +28,7 @@ ENTRIES = {
         Approximates a kernel that is not linear by a factor of this rank, and solves that by the interior point
         method. The support vectors are then the factor's landmarks, and `tol` holds for the approximation.""",
     "decision_function_shape": """{"ovr", "ovo"}
-        Whether `decision_function` has a column for each class or for each pair of classes. Two classes have one value.""",
+        Whether `decision_function` has a column for each class or for each pair. Two classes have one value.""",
     "break_ties": """bool
         Whether tied votes go to the class with the highest `decision_function`, and not to the first.""",
     "probability": """bool

@@ -126,7 +126,8 @@ class OneClassSVM(KernelOutlierDetector):
         -------
         ndarray of shape (n_samples,)
         """
-        return 1 - 2 * self._evaluate(KernelModel.classify, X)
+        outside: Array = self._evaluate(KernelModel.classify, X)
+        return 1 - 2 * outside
 
 
 @documented(

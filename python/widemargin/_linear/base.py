@@ -94,7 +94,7 @@ class LinearMachine(Estimator):
         return weights_of(self)
 
     def _attach_model(self, model: Any) -> None:
-        (shape, is_sparse, intercept_dimensions), (coef, intercept) = vars(self).pop("_layout"), model
+        (shape, is_sparse, intercept_dimensions), (coef, intercept) = self.__dict__.pop("_layout"), model
         self.coef_ = sparse.csr_matrix(coef) if is_sparse else coef.reshape(shape)
         self.intercept_ = intercept if intercept_dimensions else float(intercept[0])
 

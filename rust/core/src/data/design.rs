@@ -5,7 +5,7 @@ use std::ops::Deref;
 use bytemuck::Pod;
 
 use super::centre::{densify, median, sample_rows, subtract};
-use super::matrix::{Floats, Indices, Layout, Matrix};
+use super::matrix::{Floats, Indices, Layout, Matrix, with_floats};
 use super::reader::RowReader;
 use super::row::Row;
 use super::statistics::count_nonzeros;
@@ -15,6 +15,8 @@ use crate::simd::Real;
 
 /// A Hessian's entries, and their products, must not overflow.
 const MAX_MAGNITUDE: f64 = 1e60;
+/// If no value reaches this, every product of two underflows.
+const MIN_MAGNITUDE: f64 = 1e-150;
 /// A column whose median is this many times its spread loses digits unless it is centred.
 const FAR_OFF: f64 = 100.0;
 const TASK_SIZE: usize = 1 << 17;
@@ -60,6 +62,11 @@ impl<'a> Design<'a> {
         ensure!(columns > 0, "X has 0 features, but at least one is needed");
         let part_rows = TASK_SIZE.div_ceil(x.row_size());
         let counts = count_nonzeros(exec, x, MAX_MAGNITUDE, part_rows * x.row_size())?;
+        ensure!(
+            counts.iter().all(|&count| count == 0)
+                || with_floats!(x.values, values => values.iter().any(|value| value.get().abs() >= MIN_MAGNITUDE)),
+            "Every value of X is below the supported scale of {MIN_MAGNITUDE:e}. Multiply X by a constant."
+        );
         let shift = centre_on.map_or(Vec::new(), |rows| far_off_centre(x, rows));
         let stored = counts.iter().sum::<usize>() + shift.len() * rows;
         let sparse = if x.is_sparse() {
