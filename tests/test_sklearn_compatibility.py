@@ -15,7 +15,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from samples import ESTIMATORS, noisy, output, problem_for
 from widemargin import SVC, LinearSVC, LinearSVR, NuSVC, PegasosSVC
@@ -51,8 +51,14 @@ VARIANTS = [
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(
-    [tight(model) for model in [*(cls() for cls in ESTIMATORS), *VARIANTS]], expected_failed_checks=inapplicable_checks
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [
+        case
+        for model in map(tight, [*(cls() for cls in ESTIMATORS), *VARIANTS])
+        for case in estimator_checks_generator(model, expected_failed_checks=inapplicable_checks(model), mark="xfail")
+    ],
+    ids=lambda value: getattr(value, "func", type(value)).__name__,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

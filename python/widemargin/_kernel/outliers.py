@@ -126,8 +126,8 @@ class OneClassSVM(KernelOutlierDetector):
         -------
         ndarray of shape (n_samples,)
         """
-        outside: Array = self._evaluate(KernelModel.classify, X)
-        return 1 - 2 * outside
+        labels: Array = 1 - 2 * self._evaluate(KernelModel.classify, X)
+        return labels
 
 
 @documented(
