@@ -14,7 +14,7 @@ demo: build
 test: lint .venv/oldest-sklearn
 	cargo test -p widemargin
 	$(BIN)/python -m pytest
-	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest tests/test_sklearn_compatibility.py -k "not own_tests"
+	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest tests/test_sklearn_compatibility.py
 
 lint: build .venv/test-tools
 	cargo fmt --all --check

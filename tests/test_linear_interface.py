@@ -132,3 +132,14 @@ def test_support_vectors_are_the_rows_within_the_margin():
     margins = np.where(y, 1, -1) * model.decision_function(X)
     np.testing.assert_array_equal(model.support_, np.flatnonzero(margins < 1 + 1e-7))
     assert model.margin_[0] == pytest.approx(1 / np.linalg.norm(model.coef_))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_duals_name_their_rows_when_row_lengths_vary(loss):
+    random = np.random.RandomState(0)
+    X = sparse.csr_array(random.randn(5000, 60) * (random.rand(5000, 60) < 0.4 * random.rand(5000, 1)))
+    y = X @ random.randn(60) + random.randn(5000) > 0
+    model = LinearSVC(loss=loss, tol=1e-9, warm_start=True).fit(X, y)
+    np.testing.assert_allclose(model.dual_coef_ @ X[model.support_], model.coef_, atol=1e-3)
+    cold_steps = model.n_iter_
+    assert model.fit(X, y).n_iter_ < cold_steps

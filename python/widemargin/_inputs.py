@@ -13,6 +13,7 @@ from sklearn.utils import assert_all_finite, check_array, column_or_1d, compute_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from ._frames import with_visible_names
 from ._types import Array, ClassWeight, Data, Floats, Matrix, RandomState
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -32,6 +33,7 @@ def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
     """Return X as the core reads it, and record (`reset`) or compare its width and column names."""
     plain = (type(X) is np.ndarray or type(X) in _CSR) and X.ndim == 2 and X.dtype in _FLOATS and 0 not in X.shape
     if not plain or "feature_names_in_" in vars(estimator) or not (reset or X.shape[1] == estimator.n_features_in_):
+        X = with_visible_names(X)
         X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False)
     elif reset:
         estimator.n_features_in_ = X.shape[1]

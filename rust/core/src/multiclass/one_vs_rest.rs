@@ -42,7 +42,7 @@ impl Linear {
                 }
                 solve_part(
                     exec,
-                    &self.problem(design, &labels, outputs.start + output, options),
+                    self.problem(design, &labels, outputs.start + output, options),
                     options,
                     output,
                     outputs.len(),

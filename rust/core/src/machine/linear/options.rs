@@ -104,10 +104,9 @@ impl LinearOptions<'_> {
         let weights = &fit.model.weights()[output * design.columns()..][..design.columns()];
         let intercept = fit.model.intercepts()[output] - design.unshifted_intercept(weights, 0.0);
         let weights = [weights, &[if self.intercept == Intercept::None { 0.0 } else { intercept }]].concat();
-        let mut duals = vec![0.0; rows.len()];
-        for &(row, dual) in fit.duals.get(output)? {
-            rows.binary_search(&row).into_iter().for_each(|at| duals[at] = dual);
-        }
+        let earlier = fit.duals.get(output)?;
+        let dual = |row| earlier.binary_search_by_key(row, |entry| entry.0).map_or(0.0, |at| earlier[at].1);
+        let duals: Vec<f64> = rows.iter().map(dual).collect();
         weights.iter().chain(&duals).all(|value| value.is_finite()).then_some(Point { weights, duals })
     }
 }

@@ -21,7 +21,9 @@ impl Part {
     /// `weights`, with the intercept last, are for the features of `design`, and `duals` for these rows.
     pub fn new(design: &Design, mut weights: Vec<f64>, rows: &[u32], duals: &[f64]) -> Self {
         let intercept = weights.pop().unwrap_or_default();
-        let duals = rows.iter().copied().zip(duals.iter().copied()).filter(|entry| entry.1 != 0.0).collect();
+        let mut duals: Vec<_> =
+            rows.iter().copied().zip(duals.iter().copied()).filter(|entry| entry.1 != 0.0).collect();
+        duals.sort_unstable_by_key(|entry| entry.0);
         Self { intercept: design.unshifted_intercept(&weights, intercept), weights, duals }
     }
 
@@ -34,7 +36,7 @@ impl Part {
 /// Solves for function number `output` of `outputs`.
 pub(crate) fn solve_part(
     exec: Exec,
-    problem: &Problem,
+    problem: Problem,
     options: &LinearOptions,
     output: usize,
     outputs: usize,
@@ -43,6 +45,7 @@ pub(crate) fn solve_part(
         problem.costs.iter().all(|cost| (1e-100..=1e100).contains(cost)),
         "C times a row's weight must lie between 1e-100 and 1e100"
     );
+    let problem = &problem.grouped_by_length();
     let start = options.start(problem.design, &problem.rows, output, outputs);
     let solution = linear::solve(exec, problem, start, options.settings(1.0 / outputs as f64))?;
     Ok((Part::new(problem.design, solution.point.weights, &problem.rows, &solution.point.duals), solution.report))
@@ -77,7 +80,7 @@ impl Linear {
             let examples = weights.rows().iter().map(|&row| (row, y[row as usize], self.c * weights.of(row)));
             let (part, report) = solve_part(
                 exec,
-                &Problem::new(design, examples, self.loss, self.penalty, options.intercept),
+                Problem::new(design, examples, self.loss, self.penalty, options.intercept),
                 options,
                 0,
                 1,
@@ -105,7 +108,7 @@ impl LinearOneClass {
             let problem = Problem::new(design, examples, Loss::Hinge, Penalty::L2, Intercept::Free)
                 .with_dual_sum(self.nu * weights.total());
             let (mut part, report) =
-                solve_part(exec, &problem, &LinearOptions { intercept: Intercept::Free, ..*options }, 0, 1)?;
+                solve_part(exec, problem, &LinearOptions { intercept: Intercept::Free, ..*options }, 0, 1)?;
             let products = Products { exec, design, rows: weights.rows() };
             part.intercept = -boundary(products, &part.weights, &weights, self.nu)?;
             finish(vec![part], vec![report])

@@ -11,6 +11,10 @@ use crate::simd::{Isa, sum_pairs, vectorized};
 
 /// Examples in one task.
 pub(super) const PART: usize = 8192;
+/// Examples are regrouped within runs whose rows fit in the second-level cache.
+const GROUPING_RUN: usize = 2048;
+/// Beside a row of this many values, a mispredicted branch costs little.
+const LONG_ROW: usize = 64;
 
 pub(crate) struct Problem<'a> {
     pub design: &'a Design<'a>,
@@ -38,6 +42,30 @@ impl<'a> Problem<'a> {
     /// Adds `sum * b` to the objective, which makes the dual variables add up to `sum`. The intercept must be free.
     pub fn with_dual_sum(mut self, sum: f64) -> Self {
         self.regularizer.dual_sum = sum;
+        self
+    }
+
+    /// Puts rows of one length next to each other, if they are short and uneven: a pass over such rows otherwise
+    /// spends most of its time on loop ends that the processor cannot predict.
+    pub fn grouped_by_length(mut self) -> Self {
+        let length = |row: u32| self.design.row(row).len().min(LONG_ROW);
+        let sample = || spread(&self.rows, self.len().min(64)).map(length);
+        if 2 * self.design.row_size() > LONG_ROW || sample().max() < sample().min().map(|shortest| shortest + 4) {
+            return self;
+        }
+        let mut groups = vec![Vec::new(); LONG_ROW + 1];
+        for first in (0..self.len()).step_by(GROUPING_RUN) {
+            for at in first..self.len().min(first + GROUPING_RUN) {
+                groups[length(self.rows[at])].push((self.rows[at], self.targets[at], self.costs[at]));
+            }
+            let mut at = first;
+            for group in &mut groups {
+                for example in group.drain(..) {
+                    (self.rows[at], self.targets[at], self.costs[at]) = example;
+                    at += 1;
+                }
+            }
+        }
         self
     }
 
