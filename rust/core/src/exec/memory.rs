@@ -1,6 +1,7 @@
 //! Large allocations, which fail with an error and never abort.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
@@ -17,6 +18,17 @@ pub(crate) fn available_memory() -> usize {
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let in_cgroup = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
     usize::try_from(system.available_memory().min(in_cgroup)).unwrap_or(usize::MAX)
+}
+
+/// Keeps glibc from handing the heap back after every small fit, whose page faults then cost a fifth of its time.
+///
+/// Freeing one mapped block raises its threshold for trimming to twice that block's size (see mallopt(3)), as freeing
+/// any array of this size would. The block is never touched, and thresholds that the user has set stay as they are.
+pub(super) fn keep_heap_warm() {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if !IS_DONE.swap(true, Relaxed) {
+        drop(std::hint::black_box(try_with_capacity::<u8>(12 << 20)));
+    }
 }
 
 fn out_of_memory<T>(len: usize) -> Error {

@@ -45,6 +45,7 @@ impl Runtime<'_> {
         check_parameter("n_jobs", 0, self.threads != Some(0), "(-inf, -1] or [1, inf)")?;
         let seconds = self.max_time.unwrap_or(f64::INFINITY);
         check_parameter("max_time", seconds, seconds > 0.0, "(0, inf]")?;
+        memory::keep_heap_warm();
         let threads = if work < POOL_WORK { 1 } else { pool::resolve(self.threads) };
         let shared = Shared {
             started: Instant::now(),

@@ -228,7 +228,7 @@ impl<'a> State<'a> {
     /// The length of the step, and the gap that the rounding leaves near its end.
     fn search(&self, direction: &[f64], decrement: f64) -> Result<(f64, f64)> {
         // Only a whole step leaves exact zeros, so the L1 penalty takes it whenever it can.
-        let (flatness, limit) = if let Stepper::Sparse(_) = self.stepper { (0.9, 1.0) } else { (0.03, f64::INFINITY) };
+        let (flatness, limit) = if let Stepper::Sparse(_) = self.stepper { (0.9, 1.0) } else { (0.1, f64::INFINITY) };
         let mut rounding_gap = 0.0;
         let length = line_search::search(-decrement, flatness, limit, |length| {
             let [value, slope, curvature, gap] = self.along(direction, length)?;
