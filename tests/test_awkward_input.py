@@ -1,5 +1,7 @@
 """Weights, scales, sparse oddities and bad values on which other SVM libraries go wrong."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -269,3 +271,22 @@ def test_a_model_too_big_for_memory_is_a_memory_error(machine):
     X = sparse.csr_array((np.ones(2000), np.arange(2000), np.arange(2001)), shape=(2000, 2**31 - 1))
     with pytest.raises(MemoryError):
         machine().fit(X, np.arange(2000) % 500)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_sphere_beyond_double_precision_ends(seed):
+    random = np.random.RandomState(seed)
+    X = random.randn(35, 55)[random.randint(35, size=176)] + 100
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*float64 cannot resolve")
+        assert SVDD(kernel="poly", max_iter=100_000).fit(X).n_iter_ < 100_000
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_linear_fits_converge_on_wild_scales_and_repeated_rows(seed):
+    random = np.random.RandomState(seed)
+    wild = random.randn(40, 6) * np.logspace(-3, 4, 6)
+    assert LinearOneClassSVM().fit(wild).optimality_gap_ <= 1e-4
+    repeated = random.randn(110, 200)[random.randint(110, size=550)] + 100
+    y = (repeated - 100) @ random.randn(200) > 0
+    assert LinearSVC(loss="hinge").fit(repeated, y).optimality_gap_[0] <= 1e-4

@@ -6,9 +6,6 @@ use super::{Point, Problem};
 use crate::error::Result;
 use crate::exec::Exec;
 
-/// The one-class objective is zero where the data surround the origin; it counts as this share of its natural size.
-const SMALLEST_OBJECTIVE: f64 = 1e-8;
-
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Assessment {
     pub objective: f64,
@@ -41,11 +38,10 @@ impl Problem<'_> {
         let [loss, loss_gap] = with_risk!(self.loss, risk => self.sum(exec, [scores, duals], #[inline(always)] move |example, [score, dual]| {
             [risk.value(example, score), risk.gap(example, score, shrink * dual)]
         }))?;
-        let (objective, sum) = (self.regularizer.value(weights) + loss, self.regularizer.dual_sum);
-        let floor = if sum == 0.0 { 0.0 } else { SMALLEST_OBJECTIVE * sum * sum * self.usual_norm() };
+        let objective = self.regularizer.value(weights) + loss;
         Ok(Assessment {
             objective,
-            scale: objective.abs().max(floor),
+            scale: objective.abs().max(self.objective_floor),
             loss_gap,
             penalty_gap: self.regularizer.gap(weights, combined, shrink),
         })

@@ -135,7 +135,7 @@ impl<'a> State<'a> {
             combined: vec![0.0; products.width()],
             scratch: Buffer::zeroed(count)?,
             stepper: match problem.regularizer.penalty {
-                Penalty::L2 => Stepper::Smooth(NewtonStep::new(products, unit)),
+                Penalty::L2 => Stepper::Smooth(NewtonStep::new(products, unit, is_kinked)),
                 Penalty::L1 => Stepper::Sparse(CoordinateStep::new(exec, problem, unit)?),
             },
         };

@@ -62,13 +62,15 @@ pub(super) struct NewtonStep {
     hessian: Option<TrackedHessian>,
     /// The factor of an earlier Hessian.
     factor: Option<Factor>,
+    /// Whether the loss is rounded. Its schedule goes by the decrement, which an old factor can understate badly.
+    is_kinked: bool,
     /// The size of the residuals at the start.
     unit: f64,
 }
 
 impl NewtonStep {
-    pub fn new(products: Products, unit: f64) -> Self {
-        Self { hessian: is_hessian_affordable(products).then(TrackedHessian::default), factor: None, unit }
+    pub fn new(products: Products, unit: f64, is_kinked: bool) -> Self {
+        Self { hessian: is_hessian_affordable(products).then(TrackedHessian::default), factor: None, is_kinked, unit }
     }
 
     pub fn is_explicit(&self) -> bool {
@@ -107,7 +109,7 @@ impl NewtonStep {
             let refined = self
                 .factor
                 .as_ref()
-                .filter(|_| size >= REUSE.0 && gap > 1e-3)
+                .filter(|_| !self.is_kinked && size >= REUSE.0 && gap > 1e-3)
                 .map(|old| solve_with_old_factor(old, multiply, &downhill[..size]));
             match refined.transpose()?.flatten() {
                 Some(direction) => downhill[..size].copy_from_slice(&direction),

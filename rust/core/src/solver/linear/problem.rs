@@ -11,6 +11,10 @@ use crate::simd::{Isa, sum_pairs, vectorized};
 
 /// Examples in one task.
 pub(super) const PART: usize = 8192;
+/// The one-class objective is zero where the data surround the origin; it counts as this share of its natural size.
+const SURROUNDED_ORIGIN: f64 = 1e-8;
+/// Absolute residuals below this share of the targets' spread are mostly the rounding of the data.
+const PERFECT_FIT: f64 = 1e-5;
 /// Examples are regrouped within runs whose rows fit in the second-level cache.
 const GROUPING_RUN: usize = 2048;
 /// Beside a row of this many values, a mispredicted branch costs little.
@@ -24,6 +28,8 @@ pub(crate) struct Problem<'a> {
     pub costs: Vec<f64>,
     pub loss: Loss,
     pub(super) regularizer: Regularizer,
+    /// What a smaller objective counts as, when the gap is divided by it.
+    pub(super) objective_floor: f64,
 }
 
 impl<'a> Problem<'a> {
@@ -36,12 +42,20 @@ impl<'a> Problem<'a> {
         intercept: Intercept,
     ) -> Self {
         let (rows, targets, costs) = examples.collect();
-        Self { design, rows, targets, costs, loss, regularizer: Regularizer { penalty, intercept, dual_sum: 0.0 } }
+        let regularizer = Regularizer { penalty, intercept, dual_sum: 0.0 };
+        let mut problem = Self { design, rows, targets, costs, loss, regularizer, objective_floor: 0.0 };
+        if let Loss::EpsilonInsensitive(_) = loss {
+            problem.objective_floor = PERFECT_FIT * problem.costs.iter().sum::<f64>() * problem.first_guess().1;
+        }
+        problem
     }
 
     /// Adds `sum * b` to the objective, which makes the dual variables add up to `sum`. The intercept must be free.
     pub fn with_dual_sum(mut self, sum: f64) -> Self {
         self.regularizer.dual_sum = sum;
+        if sum != 0.0 {
+            self.objective_floor = SURROUNDED_ORIGIN * sum * sum * self.usual_norm();
+        }
         self
     }
 

@@ -130,7 +130,8 @@ impl Ledger {
     /// The gap below which rounding hides all progress, if that could be above `tolerance`.
     pub fn floor(&self, state: &State, tolerance: f64) -> f64 {
         let floor = if 8.0 * self.drift() < tolerance { 0.0 } else { 8.0 * self.resolution(state) };
-        if self.is_extended { floor / 16.0 } else { floor }
+        // However exactly a gradient is computed, it is stored in double precision.
+        if self.is_extended { (floor / 16.0).max(floor.min(8.0 * f64::ROUNDING * self.scale)) } else { floor }
     }
 
     /// A reason to end a descent, if the variables have grown too large for its precision.
@@ -198,7 +199,8 @@ impl Solver<'_> {
     fn reach_beyond_double(&mut self, extended: &ExtendedPolynomial, tolerance: f64, stop: Stop) -> Result<Stop> {
         const ATTEMPTS: usize = 12;
         let samples: Vec<u32> = self.state.slots.iter().map(|slot| slot.sample).collect();
-        if samples.len().saturating_mul(self.state.support().len() * self.kernel.cost) > 1 << 28 {
+        let is_storable = f64::ROUNDING * self.precision.scale <= tolerance;
+        if !is_storable || samples.len().saturating_mul(self.state.support().len() * self.kernel.cost) > 1 << 28 {
             return Ok(stop);
         }
         self.precision.is_extended = true;
@@ -210,6 +212,9 @@ impl Solver<'_> {
             }
             if self.computed_gap() <= tolerance {
                 return Ok(Stop::Reached);
+            }
+            if self.exec.out_of_time() {
+                return Ok(Stop::Limit(Status::TimeLimit));
             }
             self.pace.forget_failures();
             if attempt < ATTEMPTS
