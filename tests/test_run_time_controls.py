@@ -86,6 +86,15 @@ def endless(**parameters):
     return SVR(C=1e4, epsilon=0, gamma=1, **parameters), X, y * 1.0
 
 
+@pytest.fixture
+def interruptible():
+    """A job that a shell starts in the background ignores SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_leaves_the_estimator_as_it_was(n_jobs):
     model, X, y = endless(n_jobs=n_jobs, max_time=60)

@@ -22,6 +22,8 @@ use crate::error::{Error, Result, check_parameter};
 const MONITOR_PERIOD: Duration = Duration::from_millis(50);
 /// Below this many multiply-adds, handing a call to the pool costs more than it gains.
 const POOL_WORK: f64 = 2e7;
+/// Beyond this, page faults are a small part of the time, and a heap that keeps its pages only raises the peak.
+const SMALL_FIT_WORK: f64 = 2e9;
 /// The same for one loop that already runs in the pool.
 const SPLIT_WORK: f64 = 6e5;
 
@@ -45,7 +47,9 @@ impl Runtime<'_> {
         check_parameter("n_jobs", 0, self.threads != Some(0), "(-inf, -1] or [1, inf)")?;
         let seconds = self.max_time.unwrap_or(f64::INFINITY);
         check_parameter("max_time", seconds, seconds > 0.0, "(0, inf]")?;
-        memory::keep_heap_warm();
+        if work < SMALL_FIT_WORK {
+            memory::keep_heap_warm();
+        }
         let threads = if work < POOL_WORK { 1 } else { pool::resolve(self.threads) };
         let shared = Shared {
             started: Instant::now(),
