@@ -43,7 +43,7 @@ def test_defaults_are_scikit_learns_but_for_the_intercept(machine):
     ids=str,
 )
 def test_a_numeric_intercept_scaling_gives_liblinears_model(machine, options, classes):
-    options = {"intercept_scaling": 2.0, "C": 0.5, "tol": 1e-7, "max_iter": 10**6, **options}
+    options = {"intercept_scaling": 2.0, "C": 0.5, "tol": 1e-7, "max_iter": 10**6, "random_state": 0, **options}
     ours = machine(**options)
     X, y = problem_for(ours, classes=classes)
     theirs = getattr(sklearn.svm, machine.__name__)(**options).fit(X + 0.5, y)
@@ -51,8 +51,12 @@ def test_a_numeric_intercept_scaling_gives_liblinears_model(machine, options, cl
     for name in ("coef_", "intercept_"):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-4, strict=True)
     np.testing.assert_allclose(output(ours, X), output(theirs, X), atol=1e-3, strict=True)
-    # Where two classes' functions are the same constant, rounding picks between them.
-    assert np.mean(np.abs(ours.predict(X) - theirs.predict(X)) < 1e-3) > 0.95
+    # Where two classes' functions are the same constant, rounding picks between them: either is right.
+    if output(theirs, X).ndim == 2:
+        scores = theirs.decision_function(X)
+        np.testing.assert_allclose(scores[np.arange(len(X)), ours.predict(X)], scores.max(axis=1), atol=1e-4)
+    else:
+        np.testing.assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-3)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
