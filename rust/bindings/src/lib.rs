@@ -1,14 +1,25 @@
 //! The extension module `widemargin._widemargin`: arrays in, models out.
 
+mod active;
 mod arrays;
+mod bayesian;
+mod clustering;
 mod files;
 mod gateway;
+mod inspection;
 mod kernel_fit;
 mod kernel_model;
+mod least_squares;
 mod linear;
+mod multiclass;
 mod pegasos;
+mod privileged;
 mod reports;
+mod selection;
 mod settings;
+mod structured;
+mod text;
+mod transductive;
 
 use pyo3::prelude::*;
 
@@ -25,6 +36,21 @@ mod _widemargin {
         linear::{fit_linear_machine, l1_min_c, linear_classes, linear_values},
         pegasos::{fit_kernel_pegasos, fit_linear_pegasos},
     };
+
+    #[pymodule_export]
+    use super::{
+        active::active, bayesian::bayesian, clustering::clustering, inspection::inspection,
+        least_squares::least_squares, multiclass::multiclass, privileged::privileged, selection::selection,
+        structured::structured, text::text, transductive::transductive,
+    };
+
+    /// Makes the submodules importable by their dotted names.
+    #[pymodule_init]
+    fn register_submodules(module: &Bound<PyModule>) -> PyResult<()> {
+        let modules = module.py().import("sys")?.getattr("modules")?;
+        let mut submodules = module.dict().into_iter().filter(|(_, value)| value.is_instance_of::<PyModule>());
+        submodules.try_for_each(|(name, value)| modules.set_item(format!("widemargin._widemargin.{name}"), value))
+    }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -13,29 +13,32 @@
 
 // Vector loops index several arrays by one counter; iterator chains there hide the arithmetic.
 #![allow(clippy::needless_range_loop)]
+#![allow(unused_imports)]
 
 mod data;
 mod error;
 mod exec;
 mod format;
+pub mod inspection;
 mod kernel;
 mod linalg;
 mod machine;
 mod model;
 mod multiclass;
+pub mod selection;
 mod simd;
 mod solver;
+pub mod structured;
+pub mod text;
 
 pub use data::{Floats, Indices, Layout, Matrix, OwnedMatrix};
 pub use error::{Error, Result};
 pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
 pub use format::{Annex, Model, ModelFile, write_atomically};
 pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
-pub use machine::{
-    Fit, FitOptions, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr,
-};
-pub use model::{Basis, Calibration, KernelModel, KernelParts, LinearModel, Task};
-pub use multiclass::{CrammerSinger, Pegasos, PegasosState, l1_min_c};
+pub use machine::*;
+pub use model::*;
+pub use multiclass::*;
 pub use simd::{instruction_set, instruction_sets};
 pub use solver::linear::{Intercept, LinearSolver, Loss, Penalty};
 pub use solver::{Report, Status};

@@ -1,17 +1,23 @@
 //! One short file for each formulation: state the problem, and read the model back from the solution.
 
+mod active;
+mod bayesian;
+mod clustering;
 mod formulation;
 mod head_start;
+mod least_squares;
 mod linear;
 mod nu_svc;
 mod nu_svr;
 mod one_class;
 mod options;
+mod privileged;
 mod single;
 mod solving;
 mod svc;
 mod svdd;
 mod svr;
+mod transductive;
 
 pub(crate) use formulation::{Examples, Formulation, Solved};
 pub use linear::{Linear, LinearFit, LinearOneClass, LinearOptions};
@@ -25,3 +31,4 @@ pub(crate) use solving::solve;
 pub use svc::Svc;
 pub use svdd::Svdd;
 pub use svr::Svr;
+pub use {active::*, bayesian::*, clustering::*, least_squares::*, privileged::*, transductive::*};

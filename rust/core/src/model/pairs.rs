@@ -8,7 +8,7 @@ pub(crate) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Cl
 }
 
 /// The position of a pair in [`pairs`].
-pub(super) fn pair_number(classes: usize, first: usize, second: usize) -> usize {
+pub(crate) fn pair_number(classes: usize, first: usize, second: usize) -> usize {
     first * (2 * classes - first - 3) / 2 + second - 1
 }
 
@@ -19,7 +19,7 @@ pub(crate) fn column_for(own: usize, other: usize) -> usize {
 
 /// The class with the most wins, and of those the first. `value` gives a pair's value and a bound on its error;
 /// `None` means that the errors could change the answer.
-pub(super) fn vote(classes: usize, value: impl Fn(usize, usize) -> (f64, f64)) -> Option<usize> {
+pub(crate) fn vote(classes: usize, value: impl Fn(usize, usize) -> (f64, f64)) -> Option<usize> {
     let winner = |first, second| {
         let (value, error) = value(first, second);
         (error == 0.0 || value.abs() > error).then_some(if value > 0.0 { first } else { second })
@@ -43,7 +43,7 @@ pub(super) fn first_highest(scores: &[f64]) -> u32 {
 }
 
 /// scikit-learn's score for each class: its wins, plus its summed values squeezed into (-1/3, 1/3) to break ties.
-pub(super) fn class_scores(value: impl Fn(usize, usize) -> f64, out: &mut [f64]) {
+pub(crate) fn class_scores(value: impl Fn(usize, usize) -> f64, out: &mut [f64]) {
     let mut sums = vec![0.0; out.len()];
     out.fill(0.0);
     for (first, second) in pairs(out.len()) {

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 /// Classes beyond this are refused: their pairs alone would number over eight million.
 const MAX_CLASSES: usize = 4096;
 
-pub(super) struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     pub of_row: &'a [u32],
     /// The rows of positive weight in each class, ascending. A class may have none.
     pub classes: Vec<Vec<u32>>,

@@ -11,7 +11,7 @@ pub use crammer_singer::CrammerSinger;
 pub use one_vs_rest::l1_min_c;
 pub use pegasos::{Pegasos, PegasosState};
 
-use self::labels::Labels;
+pub(crate) use self::labels::Labels;
 use crate::error::Result;
 use crate::kernel::Samples;
 use crate::machine::{Fit, FitOptions, Formulation, NuSvc, Svc};

@@ -4,9 +4,10 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimator import Report
-from ._inputs import Outcomes
-from ._types import Floats, Matrix
+from .._estimator import Report
+from .._inputs import Outcomes
+from .._types import Floats, Matrix
+from . import active, bayesian, clustering, inspection, least_squares, multiclass, privileged, selection, structured, text, transductive
 
 __all__ = [
     "VERSION",
@@ -27,6 +28,17 @@ __all__ = [
     "linear_values",
     "set_thread_limit",
     "write_atomically",
+    "active",
+    "bayesian",
+    "clustering",
+    "inspection",
+    "least_squares",
+    "multiclass",
+    "privileged",
+    "selection",
+    "structured",
+    "text",
+    "transductive",
 ]
 
 VERSION: str

@@ -1,0 +1,6 @@
+//! Active learning.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod active {}

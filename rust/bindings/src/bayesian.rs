@@ -1,0 +1,6 @@
+//! Bayesian machines.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod bayesian {}

@@ -1,0 +1,6 @@
+//! Clustering.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod clustering {}

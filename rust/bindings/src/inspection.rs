@@ -1,0 +1,6 @@
+//! Inspection.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod inspection {}

@@ -1,0 +1,6 @@
+//! Multiclass machines.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod multiclass {}

@@ -1,0 +1,6 @@
+//! Privileged information.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod privileged {}

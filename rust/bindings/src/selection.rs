@@ -1,0 +1,6 @@
+//! Model selection.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod selection {}

@@ -1,0 +1,6 @@
+//! Structured outputs.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod structured {}

@@ -1,0 +1,6 @@
+//! Transductive machines.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod transductive {}

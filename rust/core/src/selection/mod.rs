@@ -1,0 +1,1 @@
+//! Many fits over one data set.

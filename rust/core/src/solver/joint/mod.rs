@@ -1,0 +1,1 @@
+//! Solvers for all classes at once.
