@@ -95,7 +95,7 @@ def test_foreign_cut_and_newer_files_are_explained(tmp_path):
         (b"svm_type c_svc\nkernel_type rbf\n", "not a widemargin model"),
         (whole[:-1], "damaged"),
         (whole[:-1] + bytes([whole[-1] ^ 1]), "checksum"),
-        (whole.replace(rb"version\":1", rb"version\":2"), "version 2.*upgrade"),
+        (whole.replace(rb"version\":1", rb"version\":9"), "version 9.*upgrade"),
     ]:
         path.write_bytes(data)
         with pytest.raises(ValueError, match=message):

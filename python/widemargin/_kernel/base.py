@@ -132,9 +132,8 @@ class KernelMachine(Estimator):
 
     @cached_property
     def dual_coef_(self) -> Any:
-        coefficients = (
-            self._fitted("_model").coefficients().reshape(max(len(self.n_support_) - 1, 1), len(self.support_))
-        )
+        model = self._fitted("_model")
+        coefficients = model.coefficients().reshape(model.columns, len(self.support_))
         coefficients *= self._sign()
         return self._as_trained(coefficients) if self._sparse else coefficients
 

@@ -7,7 +7,19 @@ from numpy.typing import NDArray
 from .._estimator import Report
 from .._inputs import Outcomes
 from .._types import Floats, Matrix
-from . import active, bayesian, clustering, inspection, least_squares, multiclass, privileged, selection, structured, text, transductive
+from . import (
+    active,
+    bayesian,
+    clustering,
+    inspection,
+    least_squares,
+    multiclass,
+    privileged,
+    selection,
+    structured,
+    text,
+    transductive,
+)
 
 __all__ = [
     "VERSION",
@@ -58,6 +70,10 @@ class Controls:
 class KernelModel:
     @property
     def gamma(self) -> float: ...
+    @property
+    def has_functions(self) -> bool: ...
+    @property
+    def columns(self) -> int: ...
     def support(self) -> NDArray[np.int32]: ...
     def class_sizes(self) -> NDArray[np.int32]: ...
     def coefficients(self) -> Floats: ...

@@ -40,7 +40,7 @@ def model_values(graph: Graph, model: Any, X: str) -> str:
 def _coefficients_by_pair(core: Any) -> Floats:
     sizes = core.class_sizes()
     columns = core.coefficients().reshape(-1, sizes.sum())
-    if len(sizes) <= 2:
+    if core.has_functions or len(sizes) <= 2:
         return np.asarray(columns.T)
     owner = np.repeat(np.arange(len(sizes)), sizes)[:, None]
     first, second = np.triu_indices(len(sizes), 1)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use widemargin::Basis;
+use widemargin::{Basis, Task};
 
 use crate::arrays::{BorrowedMatrix, class_array, export, optional, table};
 use crate::gateway::Controls;
@@ -18,6 +18,18 @@ impl KernelModel {
     #[getter]
     fn gamma(&self) -> f64 {
         if let Basis::Vectors(kernel, _) = self.0.basis() { kernel.gamma } else { 0.0 }
+    }
+
+    /// Whether each value is a function over all support vectors, and not that of a pair of classes.
+    #[getter]
+    fn has_functions(&self) -> bool {
+        self.0.task() == Task::Functions
+    }
+
+    /// The number of coefficients that each support vector has.
+    #[getter]
+    fn columns(&self) -> usize {
+        self.0.columns()
     }
 
     fn support<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {
@@ -76,11 +88,7 @@ impl KernelModel {
         n_jobs: Option<isize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let x = x.view()?;
-        table(
-            py,
-            Controls::with_jobs(n_jobs).run(py, |runtime| self.0.probabilities(x, &runtime))?,
-            self.0.class_sizes().len().max(2),
-        )
+        table(py, Controls::with_jobs(n_jobs).run(py, |runtime| self.0.probabilities(x, &runtime))?, self.0.classes())
     }
 
     fn class_scores<'py>(
@@ -91,7 +99,7 @@ impl KernelModel {
     ) -> PyResult<Bound<'py, PyAny>> {
         let x = x.view()?;
         let scores = Controls::with_jobs(n_jobs).run(py, |runtime| self.0.class_scores(x, &runtime))?;
-        table(py, scores, self.0.class_sizes().len().max(2))
+        table(py, scores, self.0.classes())
     }
 
     fn classify<'py>(

@@ -1,6 +1,6 @@
 //! The model file: a safetensors file with one JSON document in its metadata. It holds data only.
 //!
-//! The document is `{"version": 1, "model": ...}`. The array `checksum` is the CRC-32 of the document, followed by the
+//! The document is `{"version": 2, "model": ...}`. The array `checksum` is the CRC-32 of the document, followed by the
 //! name, element type and bytes of each other array in order of name.
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const DOCUMENT_KEY: &str = "widemargin";
 const CHECKSUM: &str = "checksum";
 

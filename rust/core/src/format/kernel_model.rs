@@ -6,7 +6,7 @@ use super::container::{Arrays, damaged};
 use crate::data::{Floats, Indices, Layout, OwnedFloats, OwnedMatrix};
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task};
+use crate::model::{Basis, Calibration, Decision, KernelModel, KernelParts, Task};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct KernelDescription {
@@ -15,6 +15,9 @@ pub(super) struct KernelDescription {
     class_sizes: Vec<usize>,
     /// Present if the model is calibrated.
     probabilities_decide: Option<bool>,
+    /// Since version 2.
+    #[serde(default)]
+    decision: Decision,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,11 +54,17 @@ pub(super) fn describe<'a>(model: &'a KernelModel, arrays: &mut Arrays<'a>) -> K
         Basis::Supplied => BasisDescription::Supplied,
     };
     let probabilities_decide = model.calibration().map(|calibration| calibration.decides);
-    KernelDescription { task: model.task(), basis, class_sizes: model.class_sizes().to_vec(), probabilities_decide }
+    KernelDescription {
+        task: model.task(),
+        basis,
+        class_sizes: model.class_sizes().to_vec(),
+        probabilities_decide,
+        decision: model.decision().clone(),
+    }
 }
 
 pub(super) fn read(description: KernelDescription, arrays: &Arrays) -> Result<KernelModel> {
-    let KernelDescription { task, basis, class_sizes, probabilities_decide } = description;
+    let KernelDescription { task, basis, class_sizes, probabilities_decide, decision } = description;
     let support: Vec<u32> = arrays.get("support")?;
     let basis = match basis {
         BasisDescription::Vectors { kernel, features } => {
@@ -74,6 +83,7 @@ pub(super) fn read(description: KernelDescription, arrays: &Arrays) -> Result<Ke
     };
     let (coefficients, intercepts) = (arrays.get("coefficients")?, arrays.get("intercepts")?);
     KernelModel::new(KernelParts { task, basis, support, class_sizes, coefficients, intercepts, calibration })
+        .and_then(|model| model.with_decision(decision))
         .map_err(damaged)
 }
 

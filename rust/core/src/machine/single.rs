@@ -5,8 +5,9 @@ use super::options::{Fit, FitOptions};
 use super::solving::solve;
 use crate::data::{OwnedMatrix, Weights, check_targets};
 use crate::error::Result;
+use crate::exec::try_with_capacity;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};
-use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task};
+use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task, column_for, pairs};
 
 /// `y` is given for regression alone.
 pub(super) fn fit(
@@ -45,6 +46,68 @@ pub(super) fn fit(
         let (support, coefficients): (Vec<u32>, Vec<f64>) = solved.terms.iter().copied().unzip();
         assemble(kernel, task, vec![support], coefficients, &[solved])
     })
+}
+
+/// The samples that some problem gives a coefficient, in the order of a model's support vectors.
+struct SupportTable {
+    by_class: Vec<Vec<u32>>,
+    count: usize,
+    positions: Vec<u32>,
+}
+
+impl SupportTable {
+    /// `classes` must hold every sample that has a term.
+    fn new(samples: usize, classes: &[Vec<u32>], solved: &[Solved]) -> Self {
+        let mut positions = vec![0; samples];
+        solved.iter().flat_map(|part| &part.terms).for_each(|term| positions[term.0 as usize] = 1);
+        let in_support = |rows: &Vec<u32>| rows.iter().copied().filter(|&row| positions[row as usize] == 1).collect();
+        let by_class: Vec<Vec<u32>> = classes.iter().map(in_support).collect();
+        (0..).zip(by_class.iter().flatten()).for_each(|(at, &row)| positions[row as usize] = at);
+        Self { count: by_class.iter().map(Vec::len).sum(), by_class, positions }
+    }
+
+    fn position(&self, sample: u32) -> usize {
+        self.positions[sample as usize] as usize
+    }
+
+    /// Room for this many coefficients of each support vector.
+    fn zeroed(&self, columns: usize) -> Result<Vec<f64>> {
+        let mut coefficients = try_with_capacity(self.count.saturating_mul(columns))?;
+        coefficients.resize(self.count * columns, 0.0);
+        Ok(coefficients)
+    }
+}
+
+impl Fit {
+    /// A model of [`Task::Functions`], with one for each of `solved`. Its support vectors are grouped by `classes`.
+    pub(crate) fn of_functions(kernel: TrainingKernel, classes: &[Vec<u32>], solved: &[Solved]) -> Result<Self> {
+        let table = SupportTable::new(kernel.samples().count(), classes, solved);
+        let mut coefficients = table.zeroed(solved.len())?;
+        for (function, part) in solved.iter().enumerate() {
+            part.terms
+                .iter()
+                .for_each(|&(row, value)| coefficients[function * table.count + table.position(row)] = value);
+        }
+        assemble(kernel, Task::Functions, table.by_class, coefficients, solved)
+    }
+
+    /// A one-vs-one model, with one of `solved` for each pair of `classes`.
+    pub(crate) fn of_pairs(
+        kernel: TrainingKernel,
+        labels: &[u32],
+        classes: &[Vec<u32>],
+        solved: &[Solved],
+    ) -> Result<Self> {
+        let table = SupportTable::new(labels.len(), classes, solved);
+        let mut coefficients = table.zeroed(classes.len() - 1)?;
+        for ((first, second), part) in pairs(classes.len()).zip(solved) {
+            for &(row, value) in &part.terms {
+                let own = labels[row as usize] as usize;
+                coefficients[column_for(own, first + second - own) * table.count + table.position(row)] = value;
+            }
+        }
+        assemble(kernel, Task::Classification, table.by_class, coefficients, solved)
+    }
 }
 
 /// Builds the result of a fit from each class's support vectors and their coefficients, in the model's layout.

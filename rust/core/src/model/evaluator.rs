@@ -35,7 +35,7 @@ pub(super) struct Sums {
 impl<T: Real> Evaluator<T> {
     /// `None` if the encoding cannot hold the vectors.
     pub fn new(exec: Exec, model: &KernelModel, vectors: Matrix, encoding: Encoding<T>) -> Result<Option<Self>> {
-        let (groups, columns) = (model.groups(), model.sides() - 1);
+        let (groups, columns) = (model.groups(), model.columns());
         let mut members: Vec<Vec<u32>> =
             groups.iter().map(|group| (group.start as u32..group.end as u32).collect()).collect();
         if encoding.is_local() {

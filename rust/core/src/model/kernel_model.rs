@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
+use super::decision::Decision;
 use super::evaluator::Evaluator;
 use super::pairs::{column_for, pairs};
 use crate::data::{OwnedMatrix, RowReader, check_values};
@@ -25,6 +26,8 @@ pub enum Task {
     OneClass,
     /// The squared radius less the squared distance from the centre: twice the usual value, less `K(x, x)`.
     Sphere,
+    /// Any number of functions over all the support vectors: one for each class, label, output or column of a code.
+    Functions,
 }
 
 /// Where kernel values come from at prediction, which decides what the input's columns are.
@@ -60,6 +63,7 @@ pub struct KernelParts {
 /// A fitted kernel machine. It may predict on many threads at once.
 pub struct KernelModel {
     parts: KernelParts,
+    decision: Decision,
     // Each of these is built by the first prediction that needs it.
     pub(super) quick: OnceLock<Option<Evaluator<f32>>>,
     pub(super) exact: OnceLock<Evaluator<f64>>,
@@ -72,19 +76,24 @@ impl KernelModel {
         let KernelParts { task, basis, support, class_sizes, coefficients, intercepts, calibration } = &parts;
         let (count, classes) = (support.len(), class_sizes.len());
         ensure!(
-            if *task == Task::Classification { classes >= 2 } else { classes == 1 },
+            match task {
+                Task::Classification => classes >= 2,
+                Task::Functions => classes >= 1,
+                _ => classes == 1,
+            },
             "a model of this kind cannot have {classes} classes"
         );
         let listed = class_sizes.iter().try_fold(0usize, |sum, &size| sum.checked_add(size));
         ensure!(listed == Some(count), "the classes do not add up to {count} support vectors");
-        let columns = classes.max(2) - 1;
+        let is_pairwise = *task != Task::Functions;
+        let columns = if is_pairwise { classes.max(2) - 1 } else { intercepts.len() };
         ensure!(
             count.checked_mul(columns) == Some(coefficients.len()),
             "there are {} coefficients for {count} support vectors",
             coefficients.len()
         );
         ensure!(
-            columns.checked_mul(columns + 1) == Some(2 * intercepts.len()),
+            if is_pairwise { columns.checked_mul(columns + 1) == Some(2 * intercepts.len()) } else { columns > 0 },
             "there are {} intercepts for {classes} classes",
             intercepts.len()
         );
@@ -95,7 +104,7 @@ impl KernelModel {
         for numbers in calibration.iter().flat_map(|calibration| [&calibration.slopes, &calibration.offsets]) {
             ensure!(
                 numbers.len() == intercepts.len() && numbers.iter().all(|value| value.is_finite()),
-                "the calibration needs two finite numbers for each pair"
+                "the calibration needs two finite numbers for each value"
             );
         }
         match basis {
@@ -113,7 +122,24 @@ impl KernelModel {
             }
             Basis::Supplied => {}
         }
-        Ok(Self { parts, quick: OnceLock::new(), exact: OnceLock::new(), weights: OnceLock::new() })
+        Ok(Self {
+            parts,
+            decision: Decision::Usual,
+            quick: OnceLock::new(),
+            exact: OnceLock::new(),
+            weights: OnceLock::new(),
+        })
+    }
+
+    /// This model, with another rule for choosing a class.
+    pub fn with_decision(self, decision: Decision) -> Result<Self> {
+        decision.check(self.task(), self.class_sizes().len(), self.intercepts().len())?;
+        Ok(Self { decision, ..self })
+    }
+
+    /// How a class is chosen.
+    pub fn decision(&self) -> &Decision {
+        &self.decision
     }
 
     /// What the model's values mean.
@@ -137,6 +163,7 @@ impl KernelModel {
     }
 
     /// One row for every class but one (or a single row), with an entry for each support vector, as in LIBSVM.
+    /// With [`Task::Functions`], one row for each function.
     pub fn coefficients(&self) -> &[f64] {
         &self.parts.coefficients
     }
@@ -160,15 +187,25 @@ impl KernelModel {
         }
     }
 
-    /// The number of classes, counting a single value as a contest between two.
-    pub(super) fn sides(&self) -> usize {
-        self.class_sizes().len().max(2)
+    /// The number of class scores or probabilities of a row. A single value is a contest between two classes.
+    pub fn classes(&self) -> usize {
+        match (self.task(), self.decision()) {
+            (_, Decision::Code(code)) => code.words.len(),
+            (_, Decision::Separate) => self.intercepts().len(),
+            (Task::Functions, _) => self.intercepts().len().max(2),
+            _ => self.class_sizes().len().max(2),
+        }
     }
 
-    /// The support vectors that share coefficient columns: each class, or all of them if there is one value.
+    /// The number of coefficients that each support vector has: the rows of [`Self::coefficients`].
+    pub fn columns(&self) -> usize {
+        if self.task() == Task::Functions { self.intercepts().len() } else { self.class_sizes().len().max(2) - 1 }
+    }
+
+    /// The support vectors that share coefficient columns: each class if there are pairs, or else all of them.
     pub(super) fn groups(&self) -> Vec<Range<usize>> {
         let total = [self.support().len()];
-        let sizes = if self.sides() == 2 { &total[..] } else { self.class_sizes() };
+        let sizes = if self.task() == Task::Functions || self.columns() == 1 { &total[..] } else { self.class_sizes() };
         sizes.iter().scan(0, |start, size| Some(std::mem::replace(start, *start + size)..*start)).collect()
     }
 
@@ -186,6 +223,11 @@ impl KernelModel {
         [(first, second), (second, first)].into_iter().flat_map(side).filter(|term| term.1 != 0.0)
     }
 
+    /// The non-zero terms of one of [`Task::Functions`], as (support vector, coefficient).
+    pub(crate) fn function_terms(&self, function: usize) -> impl Iterator<Item = (usize, f64)> + '_ {
+        self.column(function).iter().copied().enumerate().filter(|term| term.1 != 0.0)
+    }
+
     /// Each sum's `Σ coefficient · vector`, one after another: the weights of a linear kernel. `None` without vectors.
     pub fn weight_vectors(&self) -> Result<Option<Vec<f64>>> {
         let Basis::Vectors(_, vectors) = self.basis() else { return Ok(None) };
@@ -193,8 +235,13 @@ impl KernelModel {
         let size = width.saturating_mul(self.intercepts().len());
         let mut weights = crate::exec::try_with_capacity(size)?;
         weights.resize(size, 0.0);
-        for (pair, weights) in pairs(self.sides()).zip(weights.chunks_mut(width)) {
-            self.terms(pair).for_each(|(vector, coefficient)| reader.add_to(vector, coefficient, weights));
+        let mut pairs = pairs(self.classes());
+        for (function, weights) in weights.chunks_mut(width).enumerate() {
+            let add = |(vector, coefficient)| reader.add_to(vector, coefficient, weights);
+            match pairs.next().filter(|_| self.task() != Task::Functions) {
+                Some(pair) => self.terms(pair).for_each(add),
+                None => self.function_terms(function).for_each(add),
+            }
         }
         Ok(Some(weights))
     }

@@ -1,6 +1,8 @@
 //! What prediction needs, and nothing of training.
 
 mod calibration;
+mod code;
+mod decision;
 mod evaluator;
 mod gradient;
 mod hyperplanes;
@@ -9,8 +11,12 @@ mod linear_model;
 mod pairs;
 mod predict;
 mod uncertainty;
+mod values;
 
 pub use calibration::Calibration;
+pub use code::{Code, Decoding};
+pub use decision::Decision;
+pub(crate) use decision::check_order;
 pub use kernel_model::{Basis, KernelModel, KernelParts, Task};
 pub use linear_model::LinearModel;
 pub(crate) use pairs::{class_scores, column_for, pair_number, pairs, vote};

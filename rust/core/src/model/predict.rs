@@ -5,10 +5,12 @@
 
 use std::sync::OnceLock;
 
+use super::decision::Decision;
 use super::evaluator::{Evaluator, Sums};
 use super::hyperplanes::products;
 use super::kernel_model::{Basis, KernelModel, Task};
-use super::pairs::{class_scores, column_for, first_highest, pair_number, pairs, vote};
+use super::pairs::first_highest;
+use super::values::Values;
 use crate::data::{Matrix, RowReader, check_values};
 use crate::error::{Error, Result, ensure};
 use crate::exec::{Exec, Runtime, try_with_capacity};
@@ -29,31 +31,6 @@ enum Route<'a> {
     Lookup,
 }
 
-/// One row's value for each pair of classes.
-struct Values<'a> {
-    model: &'a KernelModel,
-    sums: &'a [f64],
-    /// Whether there is a sum for each pair, and not for each group and column.
-    by_pair: bool,
-}
-
-impl Values<'_> {
-    /// The value, and a bound on its error.
-    #[inline]
-    fn of(&self, first: usize, second: usize) -> (f64, f64) {
-        let sides = self.model.sides();
-        let pair = pair_number(sides, first, second);
-        let part =
-            |own: usize, other| (self.sums[own * sides + column_for(own, other)], self.sums[own * sides + sides - 1]);
-        let (sum, error) = match (self.by_pair, sides) {
-            (true, _) => (self.sums[pair], 0.0),
-            (false, 2) => part(0, 1),
-            _ => (part(first, second).0 + part(second, first).0, part(first, second).1 + part(second, first).1),
-        };
-        (sum + self.model.intercepts()[pair], error)
-    }
-}
-
 /// Builds outside the cell's lock, which a fork or a stolen task could otherwise find held.
 fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
@@ -70,11 +47,7 @@ impl KernelModel {
         if self.task() == Task::Sphere {
             return self.sphere_values(x, None, runtime);
         }
-        self.run_exactly(x, runtime, self.intercepts().len(), |_, values, out| {
-            out.iter_mut()
-                .zip(pairs(self.sides()))
-                .for_each(|(out, (first, second))| *out = values.of(first, second).0);
-        })
+        self.run_exactly(x, runtime, self.intercepts().len(), |_, values, out| values.all(out))
     }
 
     /// A sphere's values, given each row's `K(x, x)` unless the kernel is built in.
@@ -103,39 +76,38 @@ impl KernelModel {
         let Some(calibration) = self.calibration() else {
             return Err(Error::Invalid("this model was fitted without probabilities".to_owned()));
         };
-        let couple = |_, values: &Values, out: &mut [f64]| {
-            calibration.couple(|a, b| values.of(a, b).0, out).unwrap_or_else(|_| out.fill(f64::NAN))
-        };
-        self.run_exactly(x, runtime, self.sides(), couple)
+        self.run_exactly(x, runtime, self.classes(), |_, values, out| values.probabilities(calibration, out))
     }
 
-    /// Whether classes are ranked by probability. With two, that is the order of the value.
+    /// Whether classes are ranked by probability. With two, or with a code, that is the order of their scores.
     fn ranks_by_probability(&self) -> bool {
-        self.sides() > 2 && self.calibration().is_some_and(|calibration| calibration.decides)
+        self.classes() > 2
+            && matches!(self.decision(), Decision::Usual | Decision::Dag(_))
+            && self.calibration().is_some_and(|calibration| calibration.decides)
     }
 
-    /// Each row's score for each class: its pairwise wins, with ties broken by the sum of its values; or its
-    /// log-probability, if the model's probabilities decide.
+    /// Each row's score for each class: its pairwise wins or its rounds in a DAG, with ties broken by the sum of its
+    /// values; its function; or minus its distance from its code word. Calibrated pairs and functions give
+    /// log-probabilities, if those decide.
     pub fn class_scores(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
         if self.ranks_by_probability() {
             return Ok(self.probabilities(x, runtime)?.into_iter().map(f64::ln).collect());
         }
-        self.run_exactly(x, runtime, self.sides(), |_, values, out| class_scores(|a, b| values.of(a, b).0, out))
+        self.run_exactly(x, runtime, self.classes(), |_, values, out| values.class_scores(out))
     }
 
-    /// Each row's class, by pairwise vote unless probabilities decide. For a one-class model, 0 is inside and 1 outside.
+    /// Each row's class, by its [`Decision`] unless probabilities decide. For a one-class model, 0 is inside and 1 outside.
     pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
         if self.ranks_by_probability() {
-            return Ok(self.class_scores(x, runtime)?.chunks(self.sides()).map(first_highest).collect());
+            return Ok(self.class_scores(x, runtime)?.chunks(self.classes()).map(first_highest).collect());
         }
         const IN_DOUBT: u32 = u32::MAX;
-        ensure!(matches!(self.task(), Task::Classification | Task::OneClass), "this model has no classes to predict");
+        ensure!(
+            !matches!(self.task(), Task::Regression | Task::Sphere) && *self.decision() != Decision::Separate,
+            "this model has no classes to predict"
+        );
         let decide = |_, values: &Values, out: &mut [u32]| {
-            let class = match (self.task(), values.of(0, 1)) {
-                (Task::OneClass, (0.0, 0.0)) => Some(0),
-                _ => vote(self.sides(), |first, second| values.of(first, second)),
-            };
-            out[0] = class.map_or(IN_DOUBT, |class| class as u32);
+            out[0] = values.class().map_or(IN_DOUBT, |class| class as u32);
         };
         self.run(x, runtime, |exec| {
             let mut classes = vec![IN_DOUBT; x.rows()];
@@ -157,7 +129,7 @@ impl KernelModel {
         ensure!(self.vectors().is_some() || !x.is_sparse(), "Sparse precomputed kernels are not supported.");
         let per_row = match self.vectors() {
             Some(_) if self.uses_weights() => 8 * x.row_size() * self.intercepts().len(),
-            Some((_, vectors)) => vectors.rows() * (vectors.row_size() + self.sides() + 16),
+            Some((_, vectors)) => vectors.rows() * (vectors.row_size() + self.columns() + 17),
             None => 8 * (x.columns() + self.coefficients().len()),
         };
         runtime.run(x.rows() as f64 * per_row as f64, |exec| check_values(exec, x).and_then(|()| job(exec)))
@@ -237,8 +209,9 @@ impl KernelModel {
         }
         let mut slots: Vec<&mut [O]> = out.chunks_mut((out.len() / x.rows().max(1)).max(1)).collect();
         let mut outputs: Vec<&mut [O]> = rows.iter().map(|&row| std::mem::take(&mut slots[row as usize])).collect();
-        let size =
-            (TASK_SUMS / self.sides().pow(2)).clamp(1, BLOCK).min(rows.len().div_ceil(8).next_multiple_of(12).max(12));
+        let size = (TASK_SUMS / (self.groups().len() * (self.columns() + 1)))
+            .clamp(1, BLOCK)
+            .min(rows.len().div_ceil(8).next_multiple_of(12).max(12));
         exec.for_each(rows.chunks(size).zip(outputs.chunks_mut(size)), |(block, outputs)| {
             let sums = match route {
                 Route::Quick(evaluator) => evaluator.sums(exec, x, block)?,
@@ -254,7 +227,7 @@ impl KernelModel {
                     !exact || sums.iter().all(|sum| sum.is_finite()),
                     "the kernel overflows on row {row} of X: reduce its scale"
                 );
-                read(row as usize, &Values { model: self, sums, by_pair: matches!(route, Route::Weights(_)) }, out);
+                read(row as usize, &Values { model: self, sums, by_value: matches!(route, Route::Weights(_)) }, out);
             }
             Ok(())
         })
@@ -270,12 +243,11 @@ impl KernelModel {
             reader.pick(row as usize, columns, &mut kernel, |out, value| *out = value);
             for group in &groups {
                 values.extend(
-                    (0..self.sides() - 1)
-                        .map(|column| dot(&kernel[group.clone()], &self.column(column)[group.clone()])),
+                    (0..self.columns()).map(|column| dot(&kernel[group.clone()], &self.column(column)[group.clone()])),
                 );
                 values.push(0.0);
             }
         }
-        Sums { values, row_size: groups.len() * self.sides() }
+        Sums { values, row_size: groups.len() * (self.columns() + 1) }
     }
 }

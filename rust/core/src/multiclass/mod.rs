@@ -6,6 +6,8 @@ mod one_vs_one;
 mod one_vs_rest;
 mod pegasos;
 mod platt;
+mod privileged;
+mod transductive;
 
 pub use crammer_singer::CrammerSinger;
 pub use one_vs_rest::l1_min_c;

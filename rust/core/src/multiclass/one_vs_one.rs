@@ -4,10 +4,10 @@ use super::labels::Labels;
 use super::platt::calibrate;
 use crate::data::Weights;
 use crate::error::Result;
-use crate::exec::{Exec, try_with_capacity};
+use crate::exec::Exec;
 use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
-use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, assemble, solve};
-use crate::model::{Task, column_for, pairs};
+use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, solve};
+use crate::model::{Task, pairs};
 use crate::solver::{Report, Status};
 
 /// Solves one pair's problem, given a start and its share of the whole fit.
@@ -43,7 +43,9 @@ pub(super) fn fit(
 ) -> Result<Fit> {
     options.check()?;
     let classes = &labels.classes;
-    let warm_start = options.warm_start.filter(|model| model.class_sizes().len() == classes.len());
+    let warm_start = options
+        .warm_start
+        .filter(|model| model.task() == Task::Classification && model.class_sizes().len() == classes.len());
     let options = &FitOptions { warm_start, ..*options };
     let size = |(first, second): (usize, usize)| ((classes[first].len() + classes[second].len()) as f64).powi(2);
     let total_size: f64 = pairs(classes.len()).map(size).sum();
@@ -77,8 +79,7 @@ pub(super) fn fit(
         })?;
         solved.sort_unstable_by_key(|entry| entry.0);
         let solved: Vec<Solved> = solved.into_iter().map(|entry| entry.1).collect();
-        let (by_class, coefficients) = tabulate(labels, &solved)?;
-        assemble(kernel, Task::Classification, by_class, coefficients, &solved)
+        Fit::of_pairs(kernel, labels.of_row, classes, &solved)
     })
 }
 
@@ -92,25 +93,4 @@ fn walkover(first_rows: usize, second_rows: usize, options: &FitOptions) -> Solv
         width: f64::INFINITY,
         slope: options.probability.map(|_| 50.0),
     }
-}
-
-/// Each class's support vectors, and the coefficients in the model's layout.
-fn tabulate(labels: &Labels, solved: &[Solved]) -> Result<(Vec<Vec<u32>>, Vec<f64>)> {
-    let mut position = vec![None; labels.of_row.len()];
-    solved.iter().flat_map(|part| &part.terms).for_each(|term| position[term.0 as usize] = Some(0));
-    let in_support = |rows: &Vec<u32>| rows.iter().copied().filter(|&row| position[row as usize].is_some()).collect();
-    let by_class: Vec<Vec<u32>> = labels.classes.iter().map(in_support).collect();
-    let count = by_class.iter().map(Vec::len).sum::<usize>();
-    by_class.iter().flatten().enumerate().for_each(|(at, &row)| position[row as usize] = Some(at));
-
-    let mut coefficients = try_with_capacity(count * (by_class.len() - 1))?;
-    coefficients.resize(count * (by_class.len() - 1), 0.0);
-    for ((first, second), part) in pairs(by_class.len()).zip(solved) {
-        for &(row, coefficient) in &part.terms {
-            let own = labels.of_row[row as usize] as usize;
-            coefficients[column_for(own, first + second - own) * count + position[row as usize].unwrap_or(0)] =
-                coefficient;
-        }
-    }
-    Ok((by_class, coefficients))
 }

@@ -1,0 +1,1 @@
+//! SVM+ for several classes.

@@ -1,0 +1,1 @@
+//! The transductive machine for several classes.
