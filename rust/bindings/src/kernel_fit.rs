@@ -1,9 +1,10 @@
 //! Trains the kernel machines.
 
 use pyo3::prelude::*;
+use widemargin::selection::Machine;
 use widemargin::{Fit, FitOptions, Method, NuSvc, NuSvr, OneClass, Svc, Svdd, Svr};
 
-use crate::gateway::Controls;
+use crate::gateway::{Controls, to_python};
 use crate::kernel_model::KernelModel;
 use crate::reports::{self, ReportRow};
 use crate::settings::{KernelInput, Outcomes, unknown};
@@ -26,20 +27,35 @@ pub fn unpack(fit: Fit) -> KernelFit {
     (KernelModel(fit.model.into()), reports::rows(&fit.reports), fit.widths)
 }
 
-/// `machine` is a formulation's name and its parameters.
-#[pyfunction]
-pub fn fit_kernel_machine(
-    machine: (String, Vec<f64>),
+/// A formulation's name and its parameters.
+#[derive(FromPyObject)]
+pub struct MachineSetting(String, Vec<f64>);
+
+impl MachineSetting {
+    pub fn machine(&self) -> PyResult<Machine> {
+        Ok(match (self.0.as_str(), &self.1[..]) {
+            ("svc", &[c]) => Machine::Svc(Svc { c }),
+            ("nu_svc", &[nu]) => Machine::NuSvc(NuSvc { nu }),
+            ("svr", &[c, epsilon]) => Machine::Svr(Svr { c, epsilon }),
+            ("nu_svr", &[c, nu]) => Machine::NuSvr(NuSvr { c, nu }),
+            ("one_class", &[nu]) => Machine::OneClass(OneClass { nu }),
+            ("svdd", &[c]) => Machine::Svdd(Svdd::C(c)),
+            ("nu_svdd", &[nu]) => Machine::Svdd(Svdd::Nu(nu)),
+            (name, _) => return Err(to_python(unknown("machine", name))),
+        })
+    }
+}
+
+/// The estimator's settings, as the core's options.
+pub fn options<'a>(
     estimator: &Bound<PyAny>,
-    x: KernelInput,
-    outcomes: Outcomes,
-    warm_start: Option<&KernelModel>,
+    outcomes: &'a Outcomes,
+    warm_start: Option<&'a KernelModel>,
     probability_seed: Option<u64>,
-    controls: &Controls,
-) -> PyResult<KernelFit> {
+) -> PyResult<FitOptions<'a>> {
     let settings: Settings = estimator.extract()?;
-    let (labels, y, [sample_weight, class_weight]) = (outcomes.labels()?, outcomes.targets()?, outcomes.weights()?);
-    let options = FitOptions {
+    let [sample_weight, class_weight] = outcomes.weights()?;
+    Ok(FitOptions {
         sample_weight,
         class_weight,
         tol: settings.tol,
@@ -55,21 +71,23 @@ pub fn fit_kernel_machine(
         probability: probability_seed,
         warm_start: warm_start.map(|model| &*model.0),
         ..FitOptions::default()
-    };
+    })
+}
+
+#[pyfunction]
+pub fn fit_kernel_machine(
+    machine: MachineSetting,
+    estimator: &Bound<PyAny>,
+    x: KernelInput,
+    outcomes: Outcomes,
+    warm_start: Option<&KernelModel>,
+    probability_seed: Option<u64>,
+    controls: &Controls,
+) -> PyResult<KernelFit> {
+    let (machine, to_learn) = (machine.machine()?, outcomes.to_learn()?);
+    let options = options(estimator, &outcomes, warm_start, probability_seed)?;
     let fit = x.with_samples(estimator, |samples| {
-        controls.run(estimator.py(), |runtime| {
-            let options = &FitOptions { runtime, ..options };
-            match (machine.0.as_str(), &machine.1[..]) {
-                ("svc", &[c]) => Svc { c }.fit(samples, labels, options),
-                ("nu_svc", &[nu]) => NuSvc { nu }.fit(samples, labels, options),
-                ("svr", &[c, epsilon]) => Svr { c, epsilon }.fit(samples, y, options),
-                ("nu_svr", &[c, nu]) => NuSvr { c, nu }.fit(samples, y, options),
-                ("one_class", &[nu]) => OneClass { nu }.fit(samples, options),
-                ("svdd", &[c]) => Svdd::C(c).fit(samples, options),
-                ("nu_svdd", &[nu]) => Svdd::Nu(nu).fit(samples, options),
-                (name, _) => Err(unknown("machine", name)),
-            }
-        })
+        controls.run(estimator.py(), |runtime| machine.fit(samples, to_learn, &FitOptions { runtime, ..options }))
     });
     fit.map(unpack)
 }

@@ -2,6 +2,7 @@
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use widemargin::selection::LinearMachine;
 use widemargin::{
     CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, LinearSolver, Loss,
     Penalty,
@@ -42,7 +43,19 @@ impl Recipe {
         })
     }
 
-    fn options<'a>(&self, outcomes: &'a Outcomes) -> PyResult<LinearOptions<'a>> {
+    pub fn machine(&self) -> PyResult<LinearMachine> {
+        let penalty = if self.penalty == "l1" { Penalty::L1 } else { Penalty::L2 };
+        Ok(match self.machine.as_str() {
+            "ovr" | "regression" => {
+                LinearMachine::Linear(Linear { loss: self.loss().map_err(to_python)?, penalty, c: self.strength })
+            }
+            "crammer_singer" => LinearMachine::CrammerSinger(CrammerSinger { c: self.strength }),
+            "one_class" => LinearMachine::OneClass(LinearOneClass { nu: self.strength }),
+            name => return Err(to_python(unknown("machine", name))),
+        })
+    }
+
+    pub fn options<'a>(&self, outcomes: &'a Outcomes) -> PyResult<LinearOptions<'a>> {
         let [sample_weight, class_weight] = outcomes.weights()?;
         Ok(LinearOptions {
             sample_weight,
@@ -89,14 +102,18 @@ pub fn export_weights<'py>(py: Python<'py>, model: &LinearModel) -> PyResult<Exp
 
 /// For each function, the rows of its support vectors and their dual variables.
 type Duals<'py> = Vec<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>)>;
-type StartingDuals<'py> = Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>)>;
 
-fn earlier_fit((weights, duals): (Weights, StartingDuals)) -> PyResult<LinearFit> {
-    let model = weights.owned_model()?;
-    let duals = duals.iter().map(|(rows, values)| {
-        rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect()
-    });
-    Ok(LinearFit { model, duals: duals.collect(), reports: Vec::new() })
+/// An earlier fit's weights and duals.
+#[derive(FromPyObject)]
+pub struct WarmStart<'py>(Weights<'py>, Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>)>);
+
+impl WarmStart<'_> {
+    pub fn fit(&self) -> PyResult<LinearFit> {
+        let duals = self.1.iter().map(|(rows, values)| {
+            rows.as_array().into_iter().copied().zip(values.as_array().into_iter().copied()).collect()
+        });
+        Ok(LinearFit { model: self.0.owned_model()?, duals: duals.collect(), reports: Vec::new() })
+    }
 }
 
 /// Returns the weights, the dual variables, and a report for each problem.
@@ -106,25 +123,13 @@ pub fn fit_linear_machine<'py>(
     recipe: Recipe,
     x: BorrowedMatrix,
     outcomes: Outcomes,
-    warm_start: Option<(Weights, StartingDuals)>,
+    warm_start: Option<WarmStart>,
     controls: &Controls,
 ) -> PyResult<(ExportedWeights<'py>, Duals<'py>, Vec<ReportRow>)> {
-    let earlier = warm_start.map(earlier_fit).transpose()?;
-    let (x, labels, y, options) = (x.view()?, outcomes.labels()?, outcomes.targets()?, recipe.options(&outcomes)?);
+    let (machine, earlier) = (recipe.machine()?, warm_start.as_ref().map(WarmStart::fit).transpose()?);
+    let (x, to_learn, options) = (x.view()?, outcomes.to_learn()?, recipe.options(&outcomes)?);
     let fit = controls.run(py, |runtime| {
-        let options = &LinearOptions { runtime, warm_start: earlier.as_ref(), ..options };
-        let linear = Linear {
-            loss: recipe.loss()?,
-            penalty: if recipe.penalty == "l1" { Penalty::L1 } else { Penalty::L2 },
-            c: recipe.strength,
-        };
-        match recipe.machine.as_str() {
-            "ovr" => linear.fit_classes(x, labels, options),
-            "crammer_singer" => CrammerSinger { c: recipe.strength }.fit(x, labels, options),
-            "regression" => linear.fit_targets(x, y, options),
-            "one_class" => LinearOneClass { nu: recipe.strength }.fit(x, options),
-            name => Err(unknown("machine", name)),
-        }
+        machine.fit(x, to_learn, &LinearOptions { runtime, warm_start: earlier.as_ref(), ..options })
     })?;
     let export = |duals: &Vec<(u32, f64)>| {
         (

@@ -2,7 +2,7 @@
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use widemargin::{Error, Gamma, KernelSpec, Samples};
+use widemargin::{Error, Gamma, KernelSpec, Samples, selection};
 
 use crate::arrays::{BorrowedMatrix, optional};
 use crate::gateway::to_python;
@@ -15,11 +15,23 @@ enum GammaSetting {
 
 /// The attributes that describe an estimator's kernel.
 #[derive(FromPyObject)]
-struct KernelSettings {
+pub struct KernelSettings {
     kernel: String,
     gamma: GammaSetting,
     coef0: f64,
     degree: u32,
+}
+
+impl KernelSettings {
+    pub fn spec(self) -> PyResult<KernelSpec> {
+        let Self { kernel, gamma, coef0, degree } = self;
+        let gamma = match gamma {
+            GammaSetting::Value(value) => Gamma::Value(value),
+            GammaSetting::Rule(rule) if rule == "auto" => Gamma::Auto,
+            GammaSetting::Rule(_) => Gamma::Scale,
+        };
+        Ok(KernelSpec { kind: kernel.parse().map_err(to_python)?, gamma, coef0, degree })
+    }
 }
 
 /// A matrix, or a sample count with a function from two index arrays to their flattened kernel block.
@@ -38,16 +50,12 @@ impl KernelInput<'_> {
             }
             Self::Matrix(x) => x.view()?,
         };
-        let KernelSettings { kernel, gamma, coef0, degree } = estimator.extract()?;
-        if kernel == "precomputed" {
-            return fit(Samples::Precomputed(x));
-        }
-        let gamma = match gamma {
-            GammaSetting::Value(value) => Gamma::Value(value),
-            GammaSetting::Rule(rule) if rule == "auto" => Gamma::Auto,
-            GammaSetting::Rule(_) => Gamma::Scale,
-        };
-        fit(Samples::Features(x, KernelSpec { kind: kernel.parse().map_err(to_python)?, gamma, coef0, degree }))
+        let settings: KernelSettings = estimator.extract()?;
+        fit(if settings.kernel == "precomputed" {
+            Samples::Precomputed(x)
+        } else {
+            Samples::Features(x, settings.spec()?)
+        })
     }
 }
 
@@ -75,6 +83,15 @@ impl Outcomes<'_> {
 
     pub fn targets(&self) -> PyResult<&[f64]> {
         optional(&self.targets).map(Option::unwrap_or_default)
+    }
+
+    /// The labels or the targets, whichever are given.
+    pub fn to_learn(&self) -> PyResult<selection::Outcomes<'_>> {
+        Ok(match (optional(&self.labels)?, optional(&self.targets)?) {
+            (Some(labels), _) => selection::Outcomes::Labels(labels),
+            (_, Some(targets)) => selection::Outcomes::Targets(targets),
+            _ => selection::Outcomes::None,
+        })
     }
 
     /// The sample weights and the class weights.

@@ -2,6 +2,7 @@
 
 mod centre;
 mod design;
+mod folds;
 mod matrix;
 mod owned;
 mod reader;
@@ -11,6 +12,7 @@ mod weights;
 
 pub(crate) use centre::{densify, median, sample_rows, spread, subtract};
 pub(crate) use design::Design;
+pub(crate) use folds::fold_numbers;
 pub use matrix::{Floats, Indices, Layout, Matrix};
 pub(crate) use owned::OwnedFloats;
 pub use owned::OwnedMatrix;

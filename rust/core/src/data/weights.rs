@@ -41,6 +41,11 @@ impl Weights {
         &self.rows
     }
 
+    /// The number of rows, of any weight.
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn of(&self, row: u32) -> f64 {
         self.values[row as usize]
     }

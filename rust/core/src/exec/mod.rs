@@ -121,6 +121,11 @@ impl Exec<'_> {
         if (work as f64) < SPLIT_WORK { Self { threads: 1, ..self } } else { self }
     }
 
+    /// This handle, with the threads that fall to each of `tasks` tasks that run side by side.
+    pub fn shared_by(self, tasks: usize) -> Self {
+        Self { threads: self.threads.div_ceil(tasks.max(1)), ..self }
+    }
+
     /// Fails once the call is interrupted. Long loops call this every few milliseconds.
     pub fn check(self) -> Result<()> {
         let shared = self.shared;

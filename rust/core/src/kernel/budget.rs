@@ -21,16 +21,21 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    /// `samples` is the number in all, and `largest` the number in the largest problem.
-    pub fn new(megabytes: Option<f64>, samples: usize, largest: usize, solvers: usize) -> Result<Self> {
-        let total = match megabytes {
+    /// The bytes for everything.
+    pub fn total(megabytes: Option<f64>, samples: usize) -> Result<usize> {
+        Ok(match megabytes {
             Some(size) => {
                 check_parameter("cache_size", size, size > 0.0, "(0, inf]")?;
                 (size * MEGABYTE) as usize
             }
-            None if samples.saturating_pow(2) < MIN_DEFAULT_BUDGET / 16 => MIN_DEFAULT_BUDGET,
+            None if samples.saturating_pow(2) < MIN_DEFAULT_BUDGET / 32 => MIN_DEFAULT_BUDGET,
             None => (available_memory() / 4).max(MIN_DEFAULT_BUDGET),
-        };
+        })
+    }
+
+    /// `samples` is the number in all, and `largest` the number in the largest problem.
+    pub fn new(megabytes: Option<f64>, samples: usize, largest: usize, solvers: usize) -> Result<Self> {
+        let total = Self::total(megabytes, samples)?;
         // The block size shapes the solver's path, so it must not depend on the number of solvers.
         let block = (total / 4).clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
         let block_bytes = block.min(largest.saturating_pow(2).saturating_mul(4 * size_of::<f64>()));

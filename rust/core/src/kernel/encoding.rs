@@ -63,6 +63,7 @@ impl CommonColumns {
 pub(crate) struct Encoding<T> {
     pub(super) isa: Isa,
     pub(super) kernel: Kernel,
+    pub(super) curve: Curve,
     pub(super) form: Form,
     pub(super) measure: Measure,
     /// The number of `T` in a dense row, or of common columns.
@@ -147,6 +148,7 @@ impl<T: Real> Encoding<T> {
         Self {
             isa,
             kernel,
+            curve: Curve::of(&kernel),
             form,
             measure,
             width,
@@ -182,13 +184,9 @@ impl<T: Real> Encoding<T> {
         Self { reach: None, ..self }
     }
 
-    pub(super) fn curve(&self) -> Curve {
-        match self.kernel.kind {
-            KernelKind::Linear => Curve::Power(1),
-            KernelKind::Poly => Curve::Power(self.kernel.degree),
-            KernelKind::Sigmoid => Curve::Tanh,
-            KernelKind::Rbf | KernelKind::Laplacian => Curve::Exp2,
-        }
+    /// This encoding, giving the argument of its curve in place of the kernel value.
+    pub(super) fn without_curve(self) -> Self {
+        Self { curve: Curve::Power(1), ..self.without_skipping() }
     }
 
     fn uses_differences(&self) -> bool {

@@ -85,6 +85,12 @@ impl KernelSpec {
     }
 }
 
+impl From<Kernel> for KernelSpec {
+    fn from(Kernel { kind, gamma, coef0, degree }: Kernel) -> Self {
+        Self { kind, gamma: Gamma::Value(gamma), coef0, degree }
+    }
+}
+
 /// A kernel function with all of its numbers known.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {

@@ -6,7 +6,7 @@ use crate::exec::Exec;
 use crate::simd::Real;
 
 /// A symmetric kernel matrix whose entries have precision `T`.
-pub(crate) trait Gram<T: Real>: Sync {
+pub(crate) trait Gram<T: Real>: Send + Sync {
     /// `out[i][j] = K(rows[i], columns[j])`, for a few rows and any number of columns.
     fn fill(&self, exec: Exec, rows: &[u32], columns: &[u32], out: &mut [&mut [T]]) -> Result<()>;
 
@@ -42,4 +42,24 @@ pub(crate) struct KernelView<'a> {
     pub is_local: bool,
     /// The memory that the kernel block of a working set may take.
     pub block_bytes: usize,
+}
+
+impl KernelView<'_> {
+    /// Whether single precision gives the values of `Σ coefficient K(sample, ·)` well within `tolerance`.
+    pub fn is_quick_enough(&self, terms: &[(u32, f64)], tolerance: f64) -> bool {
+        // Errors add like a random walk, and each is usually far below its bound.
+        self.quick_error * terms.iter().map(|term| term.1 * term.1).sum::<f64>().sqrt() <= 2.0 * tolerance
+    }
+
+    /// That function at these `targets`, within `tolerance`.
+    pub fn evaluate(&self, exec: Exec, terms: &[(u32, f64)], targets: &[u32], tolerance: f64) -> Result<Vec<f64>> {
+        let (sources, weights): (Vec<u32>, Vec<f64>) = terms.iter().copied().unzip();
+        let mut sums = vec![0.0; targets.len()];
+        match self.quick.filter(|_| self.is_quick_enough(terms, tolerance)) {
+            _ if sources.is_empty() || targets.is_empty() => {}
+            Some(quick) => quick.accumulate(exec, &sources, &weights, targets, &mut sums)?,
+            None => self.exact_once.accumulate(exec, &sources, &weights, targets, &mut sums)?,
+        }
+        Ok(sums)
+    }
 }

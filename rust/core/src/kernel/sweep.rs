@@ -45,7 +45,7 @@ impl<'a, T: Real> Sweep<'a, T> {
     /// Calls `visit(chunk number, first row, tile)` for each tile that is not negligible, chunk by chunk.
     pub fn run(&self, panels: &Panels<T>, visit: &mut dyn FnMut(usize, usize, Tile<T>)) {
         let encoding = self.encoding;
-        let (isa, curve, scale) = (encoding.isa, encoding.curve(), encoding.scale());
+        let (isa, curve, scale) = (encoding.isa, encoding.curve, encoding.scale());
         let (rare, stride) = self.rare_measures(panels);
         let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
         for (number, chunk) in panels.chunks.iter().enumerate() {

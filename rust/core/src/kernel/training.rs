@@ -13,16 +13,22 @@ use super::linear::LinearGram;
 use super::locality::order_by_neighbourhood;
 use super::lookup::{CallbackGram, PrecomputedGram};
 use super::samples::Samples;
+use super::stored::{Measures, StoredGram};
 use super::survey::Survey;
 use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows};
 use crate::error::{Result, ensure};
-use crate::exec::Exec;
+use crate::exec::{Buffer, Exec};
 use crate::simd::{Isa, Real};
 
 /// Below this many multiply-adds a value, computing it a few times is quicker than writing it to memory and back.
 const CACHE_BREAK_EVEN: usize = 150;
 /// Below this many multiply-adds for the whole matrix, a single-precision pass saves less than it costs to set up.
 const QUICK_BREAK_EVEN: usize = 1 << 17;
+
+/// What reading a stored value costs, in multiply-adds.
+const STORED_COST: usize = 24;
+/// The folds of a single problem may be solved this many at a time.
+const SPARE_SOLVERS: usize = 2;
 
 /// Everything about a fit's kernel that its solvers share.
 pub(crate) struct TrainingKernel<'a> {
@@ -32,7 +38,11 @@ pub(crate) struct TrainingKernel<'a> {
     /// The rows of a linear kernel, where going through weight vectors is the quicker way.
     design: Option<Design<'a>>,
     exact: Box<dyn Gram<f64> + 'a>,
+    /// Stands in for `quick` and `exact`.
+    stored: Option<StoredGram<'a>>,
     cost: usize,
+    /// The number of problems that will be solved.
+    problems: usize,
     /// The samples of each class, in the order in which solvers should list them.
     classes: Vec<Vec<u32>>,
     /// Each sample's rank in that order.
@@ -74,7 +84,7 @@ impl<'a> TrainingKernel<'a> {
         let mut used = classes.concat();
         used.sort_unstable();
         let largest = if problems == 1 { used.len() } else { 2 * classes.iter().map(Vec::len).max().unwrap_or(0) };
-        let budget = Budget::new(cache_size, used.len(), largest, problems.min(exec.threads()))?;
+        let budget = Budget::new(cache_size, used.len(), largest, exec.threads().min(problems.max(SPARE_SOLVERS)))?;
         let (mut survey, mut quick, mut design) = (None, None, None);
         let (exact, cost): (Box<dyn Gram<f64>>, usize) = match samples {
             Samples::Features(x, spec) => {
@@ -135,7 +145,38 @@ impl<'a> TrainingKernel<'a> {
             let partition = Arc::new(Partition::new(&cache, samples.count(), segments));
             (cache, partition)
         });
-        Ok(Self { samples, survey, quick, design, exact, cost, classes, ranks, cache, budget })
+        Ok(Self { samples, survey, quick, design, exact, stored: None, cost, problems, classes, ranks, cache, budget })
+    }
+
+    /// The distances or products behind every kernel of this one's family, with the samples in this order.
+    pub fn measures(self, exec: Exec, order: &[u32]) -> Result<Measures> {
+        let count = self.samples.count();
+        let (Samples::Features(x, _), Some(mut survey)) = (self.samples, self.survey) else {
+            return Measures::new(exec, &*self.exact, None, order, count);
+        };
+        // The encoding is chosen for this kernel, which must be the family's narrowest.
+        let gamma = if survey.kernel.is_radial() && survey.kernel.gamma > 0.0 { survey.kernel.gamma } else { 1.0 };
+        survey.kernel = Kernel { gamma, coef0: 0.0, ..survey.kernel };
+        let gram = FeatureGram::packed(exec, survey.exact(Isa::active()).without_curve(), x, order)?;
+        Measures::new(exec, &gram.expect("double precision holds any finite row"), Some(survey.kernel), order, count)
+    }
+
+    /// This kernel, read from `measures` of its family. Its values are kept in `space`.
+    pub fn stored(mut self, exec: Exec, measures: &'a Measures, space: &'a mut Buffer<f32>) -> Result<Self> {
+        let stored = Some(StoredGram::new(exec, measures, self.kernel(), space)?);
+        let ranks = measures.positions.clone();
+        self.classes.iter_mut().for_each(|class| class.sort_unstable_by_key(|&sample| ranks[sample as usize]));
+        Ok(Self { stored, ranks, cost: STORED_COST, cache: None, ..self })
+    }
+
+    /// Whether kernel rows are kept, within the budget.
+    pub fn is_cached(&self) -> bool {
+        self.cache.is_some()
+    }
+
+    /// A sample's place in the order that makes the kernel fastest.
+    pub fn rank(&self, sample: u32) -> u32 {
+        self.ranks[sample as usize]
     }
 
     pub fn samples(&self) -> Samples<'a> {
@@ -159,6 +200,12 @@ impl<'a> TrainingKernel<'a> {
     /// How many solvers fit in memory at once.
     pub fn max_solvers(&self) -> usize {
         self.budget.solvers
+    }
+
+    /// How many solvers each problem may run at once, for its folds.
+    pub fn spare_solvers(&self) -> usize {
+        // A callback stays on the calling thread, and the rows of a cache are best computed by one solver at a time.
+        if self.is_cached() { 1 } else { (self.budget.solvers / self.problems).max(1) }
     }
 
     /// The samples of some classes, in the order that makes the kernel fastest.
@@ -194,7 +241,7 @@ impl<'a> TrainingKernel<'a> {
         let (cached_quick, cached_exact) = (quick.and_then(|quick| self.cached(quick)), self.cached(&*self.exact));
         let linear = self.design.as_ref().map(|design| LinearGram { design, entries: &*self.exact });
         let exact = linear.as_ref().map_or(&*self.exact, |linear| linear);
-        solver(&KernelView {
+        let view = KernelView {
             quick: cached_quick.as_ref().map(|cached| cached as _).or(quick),
             quick_error: self.quick.as_ref().map_or(0.0, |quick| quick.encoding().worst_error()),
             exact: cached_exact.as_ref().map_or(exact, |cached| cached),
@@ -209,6 +256,17 @@ impl<'a> TrainingKernel<'a> {
             is_cached: self.cache.is_some(),
             is_local: self.quick.as_ref().is_some_and(|quick| quick.encoding().is_local()),
             block_bytes: self.budget.block,
+        };
+        solver(&match &self.stored {
+            Some(stored) => KernelView {
+                quick: Some(stored as &dyn Gram<f32>).filter(|_| (1e-15..1e15).contains(&stored.magnitude)),
+                quick_error: 1.01 * f32::ROUNDING * stored.magnitude,
+                exact: stored,
+                exact_once: stored,
+                is_cached: crate::solver::qp::tune("SCACHED", 1.0) > 0.0,
+                ..view
+            },
+            None => view,
         })
     }
 

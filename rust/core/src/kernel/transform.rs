@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::function::{Kernel, KernelKind};
 use super::panels::CHUNK;
 use super::sweep::STRIP;
 use crate::simd::{Isa, Real, Vector, constant, exp2, lanes_of, load, splat, store, tanh, vectorized};
@@ -12,6 +13,17 @@ pub(super) enum Curve {
     Exp2,
     Power(u32),
     Tanh,
+}
+
+impl Curve {
+    pub fn of(kernel: &Kernel) -> Self {
+        match kernel.kind {
+            KernelKind::Linear => Self::Power(1),
+            KernelKind::Poly => Self::Power(kernel.degree),
+            KernelKind::Sigmoid => Self::Tanh,
+            KernelKind::Rbf | KernelKind::Laplacian => Self::Exp2,
+        }
+    }
 }
 
 /// Vectors that go through a curve together. Chunks are padded to a multiple of it.

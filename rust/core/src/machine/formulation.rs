@@ -2,8 +2,8 @@
 
 use crate::data::Weights;
 use crate::error::Result;
-use crate::solver::Report;
 use crate::solver::qp::{Problem, Solution, Variable};
+use crate::solver::{Report, Status};
 
 /// The samples of one problem.
 pub(crate) struct Examples<'a> {
@@ -69,4 +69,17 @@ pub(crate) struct Solved {
     pub width: f64,
     /// The log-odds for a unit of value, once calibrated.
     pub slope: Option<f64>,
+}
+
+impl Solved {
+    /// A contest in which a side has no rows, so that the other always wins. Each flag says whether a side has any.
+    pub fn walkover(positive: bool, negative: bool, is_calibrated: bool) -> Self {
+        Self {
+            terms: Vec::new(),
+            intercept: f64::from(positive.cmp(&negative) as i8),
+            report: Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 },
+            width: f64::INFINITY,
+            slope: is_calibrated.then_some(50.0),
+        }
+    }
 }

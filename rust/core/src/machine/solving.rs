@@ -7,7 +7,7 @@ use crate::data::{Design, Weights};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
-use crate::solver::qp::{Problem, Settings, Solution, Solver};
+use crate::solver::qp::{Footing, Problem, Settings, Solution, Solver};
 use crate::solver::{Report, Status};
 
 /// The rank of the factor on which the interior point method starts an exact solution.
@@ -17,6 +17,25 @@ const STARTING_RANK: usize = 256;
 const TINY: (usize, usize) = (128, 16);
 /// The most that the tolerance is tightened before the solution's scale is looked at again, and in all.
 const TIGHTENING: (f64, f64) = (1e-2, 1e-8);
+
+/// What a solver starts from.
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    Cold,
+    /// Coefficients by sample.
+    Terms(&'a [(u32, f64)]),
+    /// A problem that was solved on the same kernel, with these examples among its own and in this order.
+    Near(&'a Footing),
+}
+
+impl<'a> From<Option<&'a [(u32, f64)]>> for Start<'a> {
+    fn from(terms: Option<&'a [(u32, f64)]>) -> Self {
+        terms.map_or(Self::Cold, Self::Terms)
+    }
+}
+
+/// A problem's part of a model, and what its neighbours can start from, where that beats a cold start.
+pub(crate) type Outcome = (Solved, Option<Footing>);
 
 /// `start` gives coefficients by sample, and `share` says how much of the whole fit this problem is.
 pub(crate) fn solve(
@@ -28,51 +47,51 @@ pub(crate) fn solve(
     start: Option<&[(u32, f64)]>,
     share: f64,
 ) -> Result<Solved> {
+    solve_from(exec, formulation, kernel, examples, options, start.into(), share).map(|outcome| outcome.0)
+}
+
+/// [`solve`], for one of several related problems.
+pub(crate) fn solve_from(
+    exec: Exec,
+    formulation: &dyn Formulation,
+    kernel: &TrainingKernel,
+    examples: &Examples,
+    options: &FitOptions,
+    start: Start,
+    share: f64,
+) -> Result<Outcome> {
     if let Some(rank) = options.rank.filter(|_| kernel.design().is_none()) {
-        return solve_at_rank(exec, formulation, kernel, examples, options, share, rank);
+        return Ok((solve_at_rank(exec, formulation, kernel, examples, options, share, rank)?, None));
     }
     let problem = formulation.problem(examples)?;
     let settings =
         Settings { max_iterations: options.max_iter.unwrap_or(u64::MAX), shrinking: options.shrinking, share };
     let HeadStart { guess, iterations } = match (start, options.method, kernel.design()) {
-        (Some(terms), ..) => HeadStart { guess: Some(starting_guess(&problem, terms)), iterations: 0 },
-        (None, Method::InteriorPoint, Some(design)) => {
+        (Start::Near(_), ..) => HeadStart::default(),
+        (Start::Terms(terms), ..) => HeadStart { guess: Some(starting_guess(&problem, terms)), iterations: 0 },
+        (Start::Cold, Method::InteriorPoint, Some(design)) => {
             let rows: Vec<u32> = problem.variables.iter().map(|variable| variable.sample).collect();
             head_start::by_interior_point(exec, design, &rows, &problem, settings)?
         }
-        (None, Method::InteriorPoint, None) => {
+        (Start::Cold, Method::InteriorPoint, None) => {
             let factor = factor(exec, kernel, examples, STARTING_RANK)?;
             let runs = problem.variables.chunk_by(|a, b| a.sample == b.sample);
             let rows: Vec<u32> = (0..).zip(runs).flat_map(|(row, run)| std::iter::repeat_n(row, run.len())).collect();
             head_start::by_interior_point(exec, &Design::new(exec, factor.matrix()?, None)?, &rows, &problem, settings)?
         }
-        (None, _, Some(design)) => head_start::by_linear_solver(exec, design, &problem, settings)?,
-        (None, _, None) => HeadStart::default(),
+        (Start::Cold, _, Some(design)) => head_start::by_linear_solver(exec, design, &problem, settings)?,
+        (Start::Cold, _, None) => HeadStart::default(),
     };
     let share = if iterations > 0 { 0.0 } else { share };
     let settings = Settings { max_iterations: settings.max_iterations - iterations, share, ..settings };
-    let solution = kernel.with_view(|view| {
-        let mut solver = Solver::new(exec, view, &problem, guess, settings)?;
-        // An absolute tolerance says nothing about a problem whose whole gradient is smaller than it.
-        let first_unit = solver.natural_unit()?;
-        let mut unit = first_unit;
-        loop {
-            let solution =
-                solver.run(options.tol * unit)?.map_err(|_| Error::Infeasible(formulation.why_unbounded()))?;
-            let needed = formulation.resolution_needed(&solution).max(TIGHTENING.1 * first_unit);
-            if solution.report.status != Status::Converged
-                || solution.report.gap <= options.tol * needed
-                || unit <= needed
-            {
-                let is_tiny = problem.variables.len() <= TINY.0 && solution.free <= TINY.1;
-                return if is_tiny && solution.report.status == Status::Converged {
-                    polish(&mut solver, solution, options.tol * unit)
-                } else {
-                    Ok(solution)
-                };
-            }
-            unit = (0.5 * needed).max(TIGHTENING.0 * unit);
-        }
+    let (solution, footing) = kernel.with_view(|view| {
+        let mut solver = match start {
+            Start::Near(footing) => Solver::near(exec, view, &problem, footing, settings)?,
+            _ => Solver::new(exec, view, &problem, guess, settings)?,
+        };
+        let solution = run(&mut solver, formulation, options.tol)?;
+        let is_of_use = solution.report.status == Status::Converged && kernel.design().is_none();
+        Result::Ok((solution, is_of_use.then(|| solver.into_footing())))
     })?;
     let reading = formulation.read(&problem, &solution)?;
     let entries: Vec<(u32, f64)> =
@@ -85,13 +104,31 @@ pub(crate) fn solve(
     if report.status == Status::PrecisionLimit && report.gap.max(solution.resolution) <= options.tol {
         report.status = Status::Converged;
     }
-    Ok(Solved {
+    let solved = Solved {
         terms: by_sample.filter(|term| term.1 != 0.0).collect(),
         intercept: reading.intercept,
         report,
         width: reading.width,
         slope: None,
-    })
+    };
+    Ok((solved, footing))
+}
+
+/// Runs the solver until `tol` holds on the scale of the solution.
+fn run(solver: &mut Solver, formulation: &dyn Formulation, tol: f64) -> Result<Solution> {
+    // An absolute tolerance says nothing about a problem whose whole gradient is smaller than it.
+    let first_unit = solver.natural_unit()?;
+    let mut unit = first_unit;
+    loop {
+        let solution = solver.run(tol * unit)?.map_err(|_| Error::Infeasible(formulation.why_unbounded()))?;
+        let needed = formulation.resolution_needed(&solution).max(TIGHTENING.1 * first_unit);
+        let has_converged = solution.report.status == Status::Converged;
+        if !has_converged || solution.report.gap <= tol * needed || unit <= needed {
+            let is_tiny = solution.values.len() <= TINY.0 && solution.free <= TINY.1;
+            return if is_tiny && has_converged { polish(solver, solution, tol * unit) } else { Ok(solution) };
+        }
+        unit = (0.5 * needed).max(TIGHTENING.0 * unit);
+    }
 }
 
 /// Goes on to the optimum itself, so that equal problems give equal models whichever way the kernel came.

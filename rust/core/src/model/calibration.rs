@@ -3,6 +3,7 @@
 use super::pairs::pairs;
 use crate::error::Result;
 use crate::linalg::Factor;
+use crate::simd::dot;
 
 /// Pairwise probabilities stay this far from 0 and 1 when they are coupled.
 const LEAST: f64 = 1e-7;
@@ -19,9 +20,14 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// For a model whose intercepts have moved to where each pair's probability is a half.
+    pub(crate) fn deciding(slopes: Vec<f64>) -> Self {
+        Self { offsets: vec![0.0; slopes.len()], slopes, decides: true }
+    }
+
     /// Writes each class's probability, by the second method of Wu, Lin and Weng (2004): the distribution `p` that
     /// minimises `Σ (r_ji p_i - r_ij p_j)²`, where `r_ij` is the probability of class i within its pair with j.
-    pub(super) fn couple(&self, value: impl Fn(usize, usize) -> f64, out: &mut [f64]) -> Result<()> {
+    pub(crate) fn couple(&self, value: impl Fn(usize, usize) -> f64, out: &mut [f64]) -> Result<()> {
         let classes = out.len();
         let odds = pairs(classes)
             .enumerate()
@@ -38,12 +44,37 @@ impl Calibration {
             form[j * classes + j] += r * r;
             form[j * classes + i] -= r * (1.0 - r);
         }
+        if !self.decides {
+            iterate(&form, out);
+            return Ok(());
+        }
         out.fill(1.0);
         Factor::new(classes, |i, j| form[i * classes + j])?.solve(out);
         out.iter_mut().for_each(|share| *share = share.max(1e-16));
         let total: f64 = out.iter().sum();
         out.iter_mut().for_each(|share| *share /= total);
         Ok(())
+    }
+}
+
+/// The paper's fixed-point iteration, stopped where LIBSVM stops it, so that an imported model keeps its probabilities.
+fn iterate(form: &[f64], p: &mut [f64]) {
+    let classes = p.len();
+    // The ones that were added to the form come off again: `p` sums to 1.
+    let slope = |p: &[f64], class: usize| dot(&form[class * classes..][..classes], p) - 1.0;
+    p.fill(1.0 / classes as f64);
+    for _ in 0..classes.max(100) {
+        let mut level: f64 = (0..classes).map(|class| p[class] * slope(p, class)).sum();
+        if (0..classes).all(|class| (slope(p, class) - level).abs() < 0.005 / classes as f64) {
+            return;
+        }
+        for class in 0..classes {
+            let (own, curvature) = (slope(p, class), form[class * (classes + 1)] - 1.0);
+            let step = (level - own) / curvature;
+            level = (level + step * (step * curvature + 2.0 * own)) / (1.0 + step).powi(2);
+            p[class] += step;
+            p.iter_mut().for_each(|share| *share /= 1.0 + step);
+        }
     }
 }
 

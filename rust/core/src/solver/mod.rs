@@ -7,6 +7,7 @@ pub(crate) mod pegasos;
 pub(crate) mod privileged;
 pub(crate) mod qp;
 mod report;
+pub(crate) mod softmax;
 pub(crate) mod structured;
 
 pub(crate) use report::Progress;

@@ -9,9 +9,9 @@
 
 mod certificate;
 mod coordinate_step;
-pub(crate) mod crammer_singer;
 mod dual_descent;
 mod interior;
+pub(crate) mod joint;
 mod line_search;
 mod loss;
 mod newton;
@@ -21,6 +21,7 @@ mod penalty;
 mod problem;
 mod rounding;
 
+pub(crate) use joint as crammer_singer;
 pub use loss::Loss;
 pub use penalty::{Intercept, Penalty};
 pub(crate) use problem::Problem;

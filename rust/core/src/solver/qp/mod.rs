@@ -16,6 +16,7 @@ mod active_set;
 mod block;
 mod cholesky;
 mod descent;
+mod footing;
 mod pace;
 mod precision;
 mod problem;
@@ -25,6 +26,7 @@ mod smo;
 mod state;
 mod working_set;
 
+pub(crate) use footing::{Footing, tune};
 pub(crate) use problem::{Problem, Variable, scramble};
 
 use self::shrinking::Roster;
@@ -135,17 +137,8 @@ impl<'a> Solver<'a> {
             Start::Guess(guess) => (problem.feasible_point(guess), None),
             Start::Seed(seed) => (seed.values, Some((seed.doubtful, seed.tolerance))),
         };
-        let (state, precision) = (State::new(problem, values), precision::Ledger::new(kernel, problem));
-        let mut solver = Self {
-            exec,
-            kernel,
-            settings,
-            state,
-            precision,
-            pace: pace::Pace::default(),
-            progress: Progress::new(settings.share),
-            iterations: 0,
-        };
+        let ledger = precision::Ledger::new(kernel, problem);
+        let mut solver = Self::assemble(exec, kernel, State::new(problem, values), ledger, settings);
         match band.zip(kernel.quick) {
             Some(((doubtful, tolerance), quick)) => {
                 solver.compute_first_gradient(&doubtful)?;
@@ -154,6 +147,17 @@ impl<'a> Solver<'a> {
             None => solver.compute_first_gradient(&solver.state.all().collect::<Vec<_>>())?,
         }
         Ok(solver)
+    }
+
+    fn assemble(
+        exec: Exec<'a>,
+        kernel: &'a KernelView<'a>,
+        state: State<'a>,
+        precision: precision::Ledger,
+        settings: Settings,
+    ) -> Self {
+        let (pace, progress) = (pace::Pace::default(), Progress::new(settings.share));
+        Self { exec, kernel, settings, state, precision, pace, progress, iterations: 0 }
     }
 
     /// The range of the gradient at a cold start, from a sample, or 1 if that is less. It does not depend on the start.

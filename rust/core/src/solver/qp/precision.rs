@@ -69,6 +69,26 @@ impl Ledger {
         }
     }
 
+    /// Continues this ledger in a `fresh` one, for the variables at `origins`. Their gradient was multiplied by
+    /// `factor`, and then followed these `changes`.
+    pub fn carried(&self, fresh: Self, origins: &[usize], factor: f64, changes: &[f64]) -> Self {
+        let (distance, squares) =
+            changes.iter().fold((0.0, 0.0), |sums, change| (sums.0 + change.abs(), sums.1 + change * change));
+        // A gradient that was finished in double precision has none of single precision's error.
+        let kept = if self.in_single { factor } else { 0.0 };
+        Self {
+            diagonal: origins.iter().map(|&v| self.diagonal[v]).collect(),
+            largest_diagonal: self.largest_diagonal,
+            distance: kept * self.distance + distance,
+            squares: kept * kept * self.squares + squares,
+            recent_squares: kept * kept * self.recent_squares + squares,
+            energy: factor * factor * self.energy + squares * self.largest_diagonal,
+            refreshed: origins.iter().map(|&v| self.in_single && self.refreshed[v]).collect(),
+            stale_error: kept * self.stale_error,
+            ..fresh
+        }
+    }
+
     pub fn record(&mut self, moves: &[(u32, f64)], diagonal: &[f64]) {
         for (&(v, change), &entry) in moves.iter().zip(diagonal) {
             self.diagonal[v as usize] = entry;
@@ -155,12 +175,17 @@ impl Solver<'_> {
             Some(quick) => self.state.propagate(self.exec, quick, &support, all)?,
             None => self.state.propagate(self.exec, self.kernel.exact, &support, all)?,
         }
+        self.take_stock();
+        self.precision.record(&support, &vec![0.0; support.len()]);
+        Ok(())
+    }
+
+    /// Notes the size of the first gradient.
+    pub(super) fn take_stock(&mut self) {
         self.state.track_squared_norm(self.state.squared_norm());
         let sizes = self.state.slots.iter().zip(&self.state.problem.variables);
         self.precision.scale =
             sizes.fold(0.0, |scale, (slot, variable)| slot.gradient.abs().max(variable.target.abs()).max(scale));
-        self.precision.record(&support, &vec![0.0; support.len()]);
-        Ok(())
     }
 
     /// Lowers the true gap to `tolerance`.

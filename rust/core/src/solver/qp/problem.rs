@@ -1,5 +1,8 @@
 //! The data of a quadratic program, and a feasible point to start from.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 /// One variable of the program.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Variable {
@@ -38,6 +41,11 @@ impl Problem {
 
     /// A feasible point near `guess`, or near zero, with few non-zeros.
     pub(super) fn feasible_point(&self, guess: Option<Vec<f64>>) -> Vec<f64> {
+        self.feasible_point_by(guess, None)
+    }
+
+    /// [`Self::feasible_point`]. Given a `slope` for each variable, sums are mended where that costs the least.
+    pub(super) fn feasible_point_by(&self, guess: Option<Vec<f64>>, slope: Option<&dyn Fn(usize) -> f64>) -> Vec<f64> {
         let mut values = guess.unwrap_or_else(|| vec![0.0; self.variables.len()]);
         for (value, variable) in values.iter_mut().zip(&self.variables) {
             // A value that rounding has taken just off its bound would count as free.
@@ -53,14 +61,20 @@ impl Problem {
             let (total, size) =
                 members.clone().fold((0.0, 0.0), |(total, size), v| (total + values[v], size + values[v].abs()));
             if (total - sum).abs() > 1e-13 * size {
-                self.repair_sum(members.collect(), sum - total, &mut values);
+                self.repair_sum(members.collect(), sum - total, &mut values, slope);
             }
         }
         values
     }
 
     /// Adds `shortfall` to the members: to the free ones, or else by shrinking those of the other sign and then filling.
-    fn repair_sum(&self, mut members: Vec<usize>, mut shortfall: f64, values: &mut [f64]) {
+    fn repair_sum(
+        &self,
+        mut members: Vec<usize>,
+        mut shortfall: f64,
+        values: &mut [f64],
+        slope: Option<&dyn Fn(usize) -> f64>,
+    ) {
         let sign = shortfall.signum();
         // Variables at a bound stay there if the others have room enough.
         let room = |v: usize, value: f64| {
@@ -71,6 +85,31 @@ impl Problem {
         let total: f64 = members.iter().map(|&v| room(v, values[v])).sum();
         if total > shortfall.abs() {
             return members.iter().for_each(|&v| values[v] += shortfall / total * room(v, values[v]));
+        }
+        if let Some(slope) = slope {
+            // A key for each stretch that a variable can move, up to the kink and beyond it.
+            let mut stretches = Vec::new();
+            for &v in &members {
+                let (variable, mut value) = (&self.variables[v], values[v]);
+                while let Some(stop) =
+                    Some(variable.stop(value, self.epsilon, sign > 0.0)).filter(|&stop| stop != value)
+                {
+                    let (up, down) = variable.offsets(value, self.epsilon);
+                    let cost = sign * (slope(v) + if sign > 0.0 { up } else { down });
+                    stretches.push(Reverse((ordered(cost), v, stop.to_bits())));
+                    value = stop;
+                }
+            }
+            let mut stretches = BinaryHeap::from(stretches);
+            while let Some(Reverse((_, v, stop))) = stretches.pop() {
+                let room = f64::from_bits(stop) - values[v];
+                if room.abs() > shortfall.abs() {
+                    values[v] += shortfall;
+                    break;
+                }
+                (values[v], shortfall) = (f64::from_bits(stop), shortfall - room);
+            }
+            return;
         }
         let opposed: f64 = members.iter().map(|&v| (-sign * values[v]).max(0.0)).sum();
         let taken = opposed.min(shortfall.abs());
@@ -92,6 +131,12 @@ impl Problem {
             shortfall -= room;
         }
     }
+}
+
+/// An integer that sorts as `value` does.
+fn ordered(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 impl Variable {

@@ -66,7 +66,7 @@ pub(super) fn from_subsamples(exec: Exec, kernel: &KernelView, problem: &Problem
 }
 
 /// The `count` variables with the smallest distances, ascending.
-fn closest(mut distances: Vec<(f64, u32)>, count: usize) -> Vec<u32> {
+pub(super) fn closest(mut distances: Vec<(f64, u32)>, count: usize) -> Vec<u32> {
     if count < distances.len() {
         distances.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         distances.truncate(count + 1);

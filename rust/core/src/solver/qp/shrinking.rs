@@ -36,6 +36,13 @@ impl Roster {
         Self { active, cohorts: vec![Cohort { parked, snapshot: state.all().map(|v| (v, 0.0)).collect() }] }
     }
 
+    /// Only `active` are in play, and every gradient is up to date.
+    pub fn keeping(state: &State, active: Vec<u32>) -> Self {
+        let mut roster = Self::starting_with(state, active);
+        roster.cohorts[0].snapshot = roster.active.iter().map(|&v| (v, state.values[v as usize])).collect();
+        roster
+    }
+
     pub fn active(&self) -> &[u32] {
         &self.active
     }

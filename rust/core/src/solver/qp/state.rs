@@ -175,10 +175,22 @@ impl<'a> State<'a> {
         let by_sample = sources.chunk_by(|a, b| self.slot(a.0).sample == self.slot(b.0).sample);
         let merged = by_sample.map(|run| (self.slot(run[0].0).sample, run.iter().map(|source| source.1).sum::<f64>()));
         let (samples, weights): (Vec<u32>, Vec<f64>) = merged.filter(|source| source.1 != 0.0).unzip();
+        self.sample_product(exec, gram, &samples, &weights, targets)
+    }
+
+    /// [`Self::product`] with weights on any of the kernel's samples.
+    pub fn sample_product<T: Real>(
+        &self,
+        exec: Exec,
+        gram: &dyn Gram<T>,
+        samples: &[u32],
+        weights: &[f64],
+        targets: &[u32],
+    ) -> Result<Vec<f64>> {
         let columns = self.samples(targets);
         let mut product = vec![0.0; columns.len()];
         if !samples.is_empty() && !columns.is_empty() {
-            gram.accumulate(exec, &samples, &weights, &columns, &mut product)?;
+            gram.accumulate(exec, samples, weights, &columns, &mut product)?;
         }
         if columns.len() < targets.len() {
             let runs = targets.chunk_by(|&a, &b| self.slot(a).sample == self.slot(b).sample);

@@ -1,0 +1,137 @@
+//! A start from a solved neighbour: the same program with other bounds or sums, or without some of its variables.
+//!
+//! The neighbour's gradient is carried over, so only the variables that differ cost kernel values. It also tells which
+//! variables lie near the margin, and those are solved for first.
+
+use super::precision::Ledger;
+use super::problem::{Problem, Variable};
+use super::seed::closest;
+use super::shrinking::Roster;
+use super::state::State;
+use super::{Settings, Solver, pace};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::kernel::KernelView;
+
+/// What a solved program leaves for its neighbours.
+pub(crate) struct Footing {
+    variables: Vec<Variable>,
+    values: Vec<f64>,
+    /// Each variable's entry of `Kb`.
+    products: Vec<f64>,
+    multipliers: Vec<f64>,
+    ledger: Ledger,
+}
+
+impl Footing {
+    fn is_bounded(&self, v: usize) -> bool {
+        let value = self.values[v];
+        value != 0.0 && (value == self.variables[v].low || value == self.variables[v].high)
+    }
+
+    /// The gradient less its group's multiplier, which is zero on the margin.
+    fn slope(&self, v: usize) -> f64 {
+        self.products[v] - self.variables[v].target - self.multipliers[self.variables[v].group as usize]
+    }
+
+    /// The position here of each of the program's variables. `None` unless they are all here, in the same order.
+    fn locate(&self, problem: &Problem) -> Option<Vec<usize>> {
+        let mut own = self.variables.iter();
+        let mut next = 0;
+        let find = |wanted: &Variable| {
+            next += own.position(|own| (own.sample, own.group) == (wanted.sample, wanted.group))? + 1;
+            Some(next - 1)
+        };
+        problem.variables.iter().map(find).collect()
+    }
+
+    /// A point in the program's box, and the factor by which most of it differs from this one.
+    ///
+    /// If most support vectors are at a bound, they follow it, and the free ones are scaled along.
+    fn follow(&self, problem: &Problem, origins: &[usize]) -> (Vec<f64>, f64) {
+        let bound = |v: usize| {
+            let variable = &problem.variables[v];
+            let bound = if self.values[origins[v]] > 0.0 { variable.high } else { variable.low };
+            Some(bound).filter(|bound| bound.is_finite() && self.is_bounded(origins[v]))
+        };
+        let ratios: Vec<f64> = (0..origins.len()).filter_map(|v| Some(bound(v)? / self.values[origins[v]])).collect();
+        let support = origins.iter().filter(|&&v| self.values[v] != 0.0).count();
+        let factor = ratios.first().copied().filter(|_| tune("FOLLOW", 2.0) * ratios.len() as f64 > support as f64);
+        let value = |v: usize| match factor {
+            Some(factor) => bound(v).unwrap_or(factor * self.values[origins[v]]),
+            None => self.values[origins[v]],
+        };
+        ((0..origins.len()).map(value).collect(), factor.unwrap_or(1.0))
+    }
+}
+
+/// TEMPORARY
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    static V: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
+    let v = V.get_or_init(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    v.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
+}
+
+impl<'a> Solver<'a> {
+    /// What this solver's neighbours can start from. Its gradient must be up to date.
+    pub fn into_footing(self) -> Footing {
+        let (variables, state) = (&self.state.problem.variables, self.state);
+        Footing {
+            products: state
+                .slots
+                .iter()
+                .zip(variables)
+                .map(|(slot, variable)| slot.gradient + variable.target)
+                .collect(),
+            multipliers: state.extremes(state.all()).iter().map(|extremes| extremes.middle()).collect(),
+            variables: variables.clone(),
+            values: state.values,
+            ledger: self.precision,
+        }
+    }
+
+    /// A solver that starts from a program solved on the same kernel, or from nothing if that is no neighbour.
+    pub fn near(
+        exec: Exec<'a>,
+        kernel: &'a KernelView<'a>,
+        problem: &'a Problem,
+        footing: &Footing,
+        settings: Settings,
+    ) -> Result<Self> {
+        let Some(origins) = footing.locate(problem) else { return Self::new(exec, kernel, problem, None, settings) };
+        let (guess, factor) = footing.follow(problem, &origins);
+        let values = problem.feasible_point_by(Some(guess), Some(&|v| footing.slope(origins[v])));
+        let mut changes: Vec<f64> = footing.values.iter().map(|value| -factor * value).collect();
+        for (&v, value) in origins.iter().zip(&values) {
+            changes[v] = if (changes[v] + value).abs() <= 1e-15 * value.abs() { 0.0 } else { changes[v] + value };
+        }
+        let changed = footing.variables.iter().zip(changes).filter(|entry| entry.1 != 0.0);
+        let (sources, changes): (Vec<u32>, Vec<f64>) = changed.map(|(old, change)| (old.sample, change)).unzip();
+
+        let mut state = State::new(problem, values);
+        let all: Vec<u32> = state.all().collect();
+        state.add_to_gradient(&all, origins.iter().map(|&v| factor * footing.products[v]).collect());
+        let added = match kernel.quick {
+            Some(quick) => state.sample_product(exec, quick, &sources, &changes, &all)?,
+            None => state.sample_product(exec, kernel.exact, &sources, &changes, &all)?,
+        };
+        state.add_to_gradient(&all, added);
+        let ledger = footing.ledger.carried(Ledger::new(kernel, problem), &origins, factor, &changes);
+        let mut solver = Self::assemble(exec, kernel, state, ledger, settings);
+        solver.take_stock();
+
+        let (support, free) = (solver.state.support().len() as f64, solver.state.free_count() as f64);
+        let share = if factor == 1.0 { tune("BAND1", 0.25) } else { tune("BAND2", 0.5) };
+        let in_doubt = (share * support + tune("BANDF", 2.0) * free) as usize + pace::SMALL / 2;
+        if let Some(quick) = kernel.quick.filter(|_| settings.shrinking && 2 * in_doubt < all.len()) {
+            let distance = |&v: &u32| ((footing.slope(origins[v as usize]).abs() - problem.epsilon).abs(), v);
+            let roster = Roster::keeping(&solver.state, closest(all.iter().map(distance).collect(), in_doubt));
+            let mut range = super::state::Extremes::EMPTY;
+            origins.iter().for_each(|&v| range.include(footing.slope(v), footing.slope(v)));
+            solver.descend_from(roster, quick, tune("BANDTOL", 0.01) * range.gap())?;
+        }
+        Ok(solver)
+    }
+}
