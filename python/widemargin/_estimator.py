@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
@@ -109,11 +109,8 @@ class Estimator(BaseEstimator):
         try:
             for name in self._views() if "fit_status_" in before else ():
                 delattr(self, name)
-            if self.verbose:
-                with _progress_bar(type(self).__name__) as progress:
-                    yield Controls(self.n_jobs, self.max_time, progress)
-            else:
-                yield Controls(self.n_jobs, self.max_time)
+            with progress_bar(type(self).__name__, self.verbose) as progress:
+                yield Controls(self.n_jobs, self.max_time, progress)
         except BaseException:
             self.__dict__ = before
             raise
@@ -129,7 +126,11 @@ class Estimator(BaseEstimator):
 
 
 @contextmanager
-def _progress_bar(name: str) -> Iterator[Any]:
+def progress_bar(name: str, verbose: bool | int) -> Iterator[Callable[[float], object] | None]:
+    """Give a function that shows the fraction done, if `verbose`."""
+    if not verbose:
+        yield None
+        return
     from tqdm.auto import tqdm
 
     with tqdm(total=1.0, desc=name, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:

@@ -54,5 +54,11 @@ def blocks(kernel: Callable[[Any, Any], Any], samples: Data, vectors: Data) -> I
         yield from (evaluate(kernel, part, vectors) for part in _parts(samples, _BLOCK_ENTRIES // count(vectors) + 1))
 
 
+def against_support(total: int, block: Callable[[Array, Array], Floats], support: Array) -> Iterator[Floats]:
+    """`blocks` for the training samples, given the function from which the core reads their kernel."""
+    for rows in _parts(np.arange(total), _BLOCK_ENTRIES // len(support) + 1):
+        yield block(rows, support).reshape(len(rows), -1)
+
+
 def diagonal(kernel: Callable[[Any, Any], Any], samples: Data) -> Floats:
     return np.concatenate([evaluate(kernel, part, part).diagonal() for part in _parts(samples, _DIAGONAL_BLOCK)])

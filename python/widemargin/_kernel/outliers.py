@@ -1,16 +1,18 @@
 """Kernel machines that find the region where the data lie."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
 from .._docstrings import documented
-from .._inputs import check_features
+from .._estimator import Report
+from .._inputs import Outcomes, check_features
 from .._parameters import FLOAT, NONE, RULES, Rule
+from .._probabilities import DENSITY_ENTRIES, DensityProbabilities, wants_probabilities
 from .._types import Array, Data, Floats, Gamma, Kernel, KernelSolver
-from .._widemargin import KernelModel
+from .._widemargin import Controls, KernelModel, selection
 from . import callable_kernel
 from .base import KernelMachine
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
@@ -39,8 +41,8 @@ class KernelOutlierDetector(OutlierMixin, KernelMachine):
         return self._fit(X, y, sample_weight)
 
 
-@documented(ENTRIES, f"offset_ margin_ {COMMON_ATTRIBUTES}", nu=_NU)
-class OneClassSVM(KernelOutlierDetector):
+@documented(ENTRIES | DENSITY_ENTRIES, f"offset_ margin_ density_marks_ {COMMON_ATTRIBUTES}", nu=_NU)
+class OneClassSVM(DensityProbabilities, KernelOutlierDetector):
     """The one-class support vector machine.
 
     Minimises ``|w|^2 / 2 - nu n r + sum(weight * max(0, r - w . phi(x)))``, where n is the total weight.
@@ -61,6 +63,7 @@ class OneClassSVM(KernelOutlierDetector):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        probability: bool = False,
         solver: KernelSolver = "auto",
         rank: int | None = None,
         n_jobs: int | None = None,
@@ -77,6 +80,7 @@ class OneClassSVM(KernelOutlierDetector):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.probability = probability
         self.solver = solver
         self.rank = rank
         self.n_jobs = n_jobs
@@ -85,6 +89,17 @@ class OneClassSVM(KernelOutlierDetector):
 
     def _machine(self) -> tuple[str, list[float]]:
         return "one_class", [self.nu]
+
+    def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
+        reports = super()._solve(samples, outcomes, controls)
+        self.__dict__.pop("density_marks_", None)
+        if wants_probabilities(self):
+            blocks = (
+                callable_kernel.against_support(*samples, self._model.support()) if callable(self.kernel) else [samples]
+            )
+            values = np.concatenate([self._model.values(block, self.n_jobs).ravel() for block in blocks])
+            self.density_marks_ = np.array(selection.density_marks(values, outcomes.sample_weight))
+        return reports
 
     def _finish_fit(self, X: Data) -> None:
         self.offset_ = -self._model.intercepts()

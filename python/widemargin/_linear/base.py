@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, get_args
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +10,14 @@ from scipy import sparse
 from .._estimator import Estimator
 from .._inputs import Outcomes, check_features, check_weights, seed_from
 from .._parameters import RULES, Rule, integer, one_of
-from .._types import Array, Data, Floats, LinearSolver, RandomState
-from .._widemargin import fit_linear_machine, linear_values
+from .._probabilities import wants_probabilities
+from .._types import Array, Data, Floats, LinearSolver, Matrix, RandomState
+from .._widemargin import Controls, fit_linear_machine, linear_values
 
 LINEAR_RULES = {**RULES, "max_iter": integer(0), "solver": one_of(*get_args(LinearSolver))}
+
+Fit: TypeAlias = tuple[tuple[Floats, Floats], list[tuple[Array, Floats]]]
+"""The flat weights and the intercepts, and each function's support rows with their duals."""
 
 
 class Recipe(NamedTuple):
@@ -47,6 +51,9 @@ class LinearMachine(Estimator):
 
     _rules: ClassVar[Mapping[str, Rule]] = LINEAR_RULES
 
+    _calibration: ClassVar[str]
+    """The attribute that ``probability=True`` adds."""
+
     coef_: Any
     intercept_: Any
     tol: float
@@ -64,16 +71,28 @@ class LinearMachine(Estimator):
         """Record the weights in scikit-learn's shapes."""
         self.coef_, self.intercept_ = coef.ravel(), intercept
 
+    def _calibrate(self, recipe: Recipe, X: Matrix, outcomes: Outcomes, fit: Fit, controls: Controls) -> Any:
+        """The value of the attribute that ``probability=True`` adds. May move the fit's intercepts, in place."""
+        raise NotImplementedError
+
+    def _full_recipe(self) -> Recipe:
+        seed = seed_from(self.random_state)
+        recipe = self._recipe()._replace(solver=self.solver, tol=self.tol, max_iter=self.max_iter, seed=seed)
+        if self.solver == "primal_cd" and recipe.penalty != "l1":
+            raise ValueError("solver='primal_cd' needs penalty='l1'.")
+        return recipe
+
     def _fit(self, X: Data, y: Data, sample_weight: Data) -> Self:
         with self._fitting() as controls:
-            seed = seed_from(self.random_state)
-            recipe = self._recipe()._replace(solver=self.solver, tol=self.tol, max_iter=self.max_iter, seed=seed)
-            if self.solver == "primal_cd" and recipe.penalty != "l1":
-                raise ValueError("solver='primal_cd' needs penalty='l1'.")
+            recipe = self._full_recipe()
             start = (weights_of(self), self._duals) if self.warm_start and "_duals" in vars(self) else None
             X = check_features(self, X, reset=True)
             outcomes = self._outcomes(y, check_weights(sample_weight, X.shape[0]))
             weights, duals, reports = fit_linear_machine(recipe, X, outcomes, start, controls)
+            self.__dict__.pop(self._calibration, None)
+            if wants_probabilities(self):
+                fit = (weights[0].ravel(), weights[1]), duals
+                setattr(self, self._calibration, self._calibrate(recipe, X, outcomes, fit, controls))
             self._duals: list[tuple[Array, Floats]] = duals
             self._keep(*weights)
             if not recipe.fit_intercept and self.intercept_.min() == 0:

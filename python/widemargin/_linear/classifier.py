@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from typing import ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 
 from .. import _widemargin
 from .._docstrings import documented
 from .._inputs import Outcomes, check_features, check_weights, class_outcomes
 from .._parameters import Rule, check_parameters, one_of
-from .._types import Array, ClassWeight, Data, Floats, LinearSolver, RandomState
-from .base import LINEAR_RULES, LinearMachine, Recipe, weights_of
+from .._probabilities import LogProbabilities, calibration, has_probabilities
+from .._types import Array, ClassWeight, Data, Floats, LinearSolver, Matrix, RandomState
+from .._widemargin import Controls, selection
+from .base import LINEAR_RULES, Fit, LinearMachine, Recipe, weights_of
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
 
 Loss: TypeAlias = Literal["hinge", "squared_hinge", "logistic", "squared"]
@@ -20,7 +23,7 @@ Loss: TypeAlias = Literal["hinge", "squared_hinge", "logistic", "squared"]
 
 @documented(
     ENTRIES,
-    f"classes_ class_weight_ margin_ {COMMON_ATTRIBUTES}",
+    f"classes_ class_weight_ margin_ probability_slope_ {COMMON_ATTRIBUTES}",
     loss="""{"squared_hinge", "hinge", "logistic", "squared"}
         With ``m = y f(x)``: ``max(0, 1 - m)^2``, ``max(0, 1 - m)``, ``log(1 + exp(-m))`` or ``(1 - m)^2``.""",
     multi_class="""{"ovr", "crammer_singer"}
@@ -29,17 +32,23 @@ Loss: TypeAlias = Literal["hinge", "squared_hinge", "logistic", "squared"]
     class_weight="""dict, "balanced" or None
         A factor on the weights of each class. "balanced" gives every class the same total weight. As in LIBLINEAR,
         with more than two classes under "ovr", a class's factor applies in its own problem alone.""",
+    probability="""bool
+        Whether to calibrate `predict_proba`, by Platt's method on five folds with one slope for all pairs of classes.
+        The intercepts, if there are any, then move to where each pair's probability is a half.""",
+    probability_slope_="float\nWith ``probability=True``: the log-odds for a unit of `decision_function`.",
     coef_="ndarray of shape (1, n_features) or (n_classes, n_features)\nThe weights.",
     intercept_="ndarray of shape (1,) or (n_classes,)\nThe constant of each decision function.",
     margin_="ndarray of shape (1,) or (n_classes,)\nThe distance from each boundary to its margin: ``1 / |w|``.",
 )
-class LinearSVC(ClassifierMixin, LinearMachine):
+class LinearSVC(LogProbabilities, ClassifierMixin, LinearMachine):
     """Linear support vector classification.
 
     Minimises ``penalty(w) + C sum(weight * loss(y, w . x + b))``.
     """
 
     _rules: ClassVar[Mapping[str, Rule]] = {**LINEAR_RULES, "loss": one_of(*get_args(Loss))}
+
+    _calibration = "probability_slope_"
 
     classes_: Array
 
@@ -58,6 +67,7 @@ class LinearSVC(ClassifierMixin, LinearMachine):
         verbose: bool | int = 0,
         random_state: RandomState = None,
         max_iter: int = 1000,
+        probability: bool = False,
         solver: LinearSolver = "auto",
         n_jobs: int | None = None,
         max_time: float | None = None,
@@ -75,6 +85,7 @@ class LinearSVC(ClassifierMixin, LinearMachine):
         self.verbose = verbose
         self.random_state = random_state
         self.max_iter = max_iter
+        self.probability = probability
         self.solver = solver
         self.n_jobs = n_jobs
         self.max_time = max_time
@@ -87,6 +98,10 @@ class LinearSVC(ClassifierMixin, LinearMachine):
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         return class_outcomes(self, y, weights)
+
+    def _calibrate(self, recipe: Recipe, X: Matrix, outcomes: Outcomes, fit: Fit, controls: Controls) -> float:
+        slope, fit[0][1][:] = selection.calibrate_linear(recipe, X, outcomes, fit, controls)
+        return slope
 
     def _keep(self, coef: Floats, intercept: Floats) -> None:
         if len(coef) == 2:  # Crammer and Singer's two functions, of which only the difference matters
@@ -139,6 +154,22 @@ class LinearSVC(ClassifierMixin, LinearMachine):
         """
         found = _widemargin.linear_classes(weights_of(self), check_features(self, X, reset=False), self.n_jobs)
         return self.classes_.take(found)
+
+    @available_if(has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Data) -> Floats:
+        """Estimate each class's probability. The most probable class is the one that `predict` gives.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        odds = calibration(self, "probability_slope_") * self._values(X)
+        shares: Floats = special.softmax(odds, 1) if odds.ndim == 2 else special.expit(np.outer(odds, [-1, 1]))
+        return shares
 
     def sparsify(self) -> Self:
         """Store `coef_` as a sparse matrix, which saves memory after an L1 fit."""

@@ -6,23 +6,28 @@ import numpy as np
 from sklearn.base import OutlierMixin
 
 from .._docstrings import documented
-from .._types import Array, Data, Floats, LinearSolver, RandomState
-from .base import LinearMachine, Recipe
+from .._inputs import Outcomes
+from .._probabilities import DENSITY_ENTRIES, DensityProbabilities
+from .._types import Array, Data, Floats, LinearSolver, Matrix, RandomState
+from .._widemargin import Controls, linear_values, selection
+from .base import Fit, LinearMachine, Recipe
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
 
 
 @documented(
-    ENTRIES,
-    f"offset_ {COMMON_ATTRIBUTES}",
+    ENTRIES | DENSITY_ENTRIES,
+    f"offset_ density_marks_ {COMMON_ATTRIBUTES}",
     nu="float\nAn upper bound on the share of rows left outside, and a lower bound on the share of support vectors.",
     offset_="ndarray of shape (1,)\n``decision_function = score_samples - offset_``.",
 )
-class LinearOneClassSVM(OutlierMixin, LinearMachine):
+class LinearOneClassSVM(DensityProbabilities, OutlierMixin, LinearMachine):
     """The one-class machine with a linear kernel, as LIBLINEAR's ``-s 21``.
 
     Minimises ``|w|^2 / 2 - nu n r + sum(weight * max(0, r - w . x))``, where n is the total weight. It parts the rows
     from the origin, so it suits non-negative features or a kernel's feature map; on centred data, w is zero.
     """
+
+    _calibration = "density_marks_"
 
     def __init__(
         self,
@@ -32,6 +37,7 @@ class LinearOneClassSVM(OutlierMixin, LinearMachine):
         verbose: bool | int = 0,
         random_state: RandomState = None,
         max_iter: int = 1000,
+        probability: bool = False,
         solver: LinearSolver = "auto",
         n_jobs: int | None = None,
         max_time: float | None = None,
@@ -42,6 +48,7 @@ class LinearOneClassSVM(OutlierMixin, LinearMachine):
         self.verbose = verbose
         self.random_state = random_state
         self.max_iter = max_iter
+        self.probability = probability
         self.solver = solver
         self.n_jobs = n_jobs
         self.max_time = max_time
@@ -53,6 +60,10 @@ class LinearOneClassSVM(OutlierMixin, LinearMachine):
     def _keep(self, coef: Floats, intercept: Floats) -> None:
         super()._keep(coef, intercept)
         self.offset_ = -intercept
+
+    def _calibrate(self, recipe: Recipe, X: Matrix, outcomes: Outcomes, fit: Fit, controls: Controls) -> Floats:
+        values = linear_values(fit[0], X, self.n_jobs).ravel()
+        return np.array(selection.density_marks(values, outcomes.sample_weight))
 
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Fit the model.

@@ -8,27 +8,30 @@ from sklearn.base import RegressorMixin
 from .._docstrings import documented
 from .._inputs import Outcomes, check_targets
 from .._parameters import Rule, one_of
-from .._types import Data, Floats, LinearSolver, RandomState
-from .base import LINEAR_RULES, LinearMachine, Recipe
+from .._probabilities import NOISE_ENTRIES, PredictionIntervals
+from .._types import Data, Floats, LinearSolver, Matrix, RandomState
+from .._widemargin import Controls, selection
+from .base import LINEAR_RULES, Fit, LinearMachine, Recipe
 from .docstrings import COMMON_ATTRIBUTES, ENTRIES
 
 Loss: TypeAlias = Literal["epsilon_insensitive", "squared_epsilon_insensitive", "squared"]
 
 
 @documented(
-    ENTRIES,
-    COMMON_ATTRIBUTES,
+    ENTRIES | NOISE_ENTRIES,
+    f"noise_scale_ {COMMON_ATTRIBUTES}",
     epsilon="float\nHalf the width of the tube in which errors are free.",
     loss="""{"epsilon_insensitive", "squared_epsilon_insensitive", "squared"}
         ``max(0, |y - f(x)| - epsilon)``, its square, or ``(y - f(x))^2``.""",
 )
-class LinearSVR(RegressorMixin, LinearMachine):
+class LinearSVR(PredictionIntervals, RegressorMixin, LinearMachine):
     """Linear support vector regression.
 
     Minimises ``penalty(w) + C sum(weight * loss(y, w . x + b))``.
     """
 
     _rules: ClassVar[Mapping[str, Rule]] = {**LINEAR_RULES, "loss": one_of(*get_args(Loss))}
+    _calibration = "noise_scale_"
 
     def __init__(
         self,
@@ -44,6 +47,7 @@ class LinearSVR(RegressorMixin, LinearMachine):
         random_state: RandomState = None,
         max_iter: int = 1000,
         penalty: Literal["l1", "l2"] = "l2",
+        probability: bool = False,
         solver: LinearSolver = "auto",
         n_jobs: int | None = None,
         max_time: float | None = None,
@@ -60,6 +64,7 @@ class LinearSVR(RegressorMixin, LinearMachine):
         self.random_state = random_state
         self.max_iter = max_iter
         self.penalty = penalty
+        self.probability = probability
         self.solver = solver
         self.n_jobs = n_jobs
         self.max_time = max_time
@@ -72,6 +77,9 @@ class LinearSVR(RegressorMixin, LinearMachine):
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         return Outcomes(weights, targets=check_targets(self, y))
+
+    def _calibrate(self, recipe: Recipe, X: Matrix, outcomes: Outcomes, fit: Fit, controls: Controls) -> float:
+        return selection.linear_noise_scale(recipe, X, outcomes, fit, controls)
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit the model.

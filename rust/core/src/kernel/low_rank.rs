@@ -58,6 +58,11 @@ impl LowRankFactor {
         Ok(factor)
     }
 
+    /// Positions among the samples, in the order of the columns.
+    pub fn landmarks(&self) -> &[usize] {
+        &self.landmarks
+    }
+
     /// `G`.
     pub fn matrix(&self) -> Result<Matrix<'_>> {
         Matrix::dense(&*self.rows, self.rows.len() / self.stride, self.stride)

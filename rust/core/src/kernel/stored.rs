@@ -121,7 +121,7 @@ impl<'a> StoredGram<'a> {
 
     /// Turns measures into kernel values.
     fn apply(&self, measures: &mut [[f64; CHUNK]]) {
-        let (isa, Self { curve, scale, offset, .. }) = (Isa::active(), *self);
+        let (isa, &Self { curve, scale, offset, .. }) = (Isa::active(), self);
         for measures in measures.chunks_mut(STRIP) {
             let row_offsets = &[offset; STRIP][..measures.len()];
             Tile { isa, curve, scale, row_offsets, lane_offsets: &[0.0; CHUNK], lanes: CHUNK, measures }.values();

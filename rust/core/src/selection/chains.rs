@@ -157,8 +157,8 @@ impl<'a> Chain<'a> {
             Task::Regression => {
                 study.plan.outcomes.targets().map(|y| samples.iter().map(|&row| y[row as usize]).collect())?
             }
-            Task::OneClass => vec![0.0; samples.len()],
             Task::Sphere => kernel.diagonal(exec, &samples)?,
+            _ => vec![0.0; samples.len()],
         };
         Ok(Self { exec, study, round, kernel, pair, samples, targets })
     }

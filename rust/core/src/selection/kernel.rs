@@ -76,7 +76,7 @@ fn rows_by_class(task: Task, rows: usize, plan: Plan, options: &FitOptions) -> R
             (Some(labels.of_row), labels.classes.len())
         }
         Task::Regression => plan.outcomes.targets().map(|_| (None, 1))?,
-        Task::OneClass | Task::Sphere => (None, 1),
+        _ => (None, 1),
     };
     let (mut classes, mut is_listed) = (vec![Vec::new(); count], vec![false; rows]);
     for &row in plan.folds.iter().flat_map(|fold| &fold.test).chain(plan.folds.iter().flat_map(|fold| &fold.train)) {

@@ -1,0 +1,1 @@
+//! Features whose products approximate a kernel.

@@ -1,0 +1,1 @@
+//! The kernel matrix times several columns.
