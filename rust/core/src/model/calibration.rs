@@ -43,6 +43,7 @@ impl Calibration {
             form[i * classes + i] += (1.0 - r) * (1.0 - r);
             form[j * classes + j] += r * r;
             form[j * classes + i] -= r * (1.0 - r);
+            form[i * classes + j] -= r * (1.0 - r);
         }
         if !self.decides {
             iterate(&form, out);
