@@ -4,4 +4,5 @@ mod container;
 mod kernel_model;
 mod model_file;
 
-pub use model_file::{Annex, Model, ModelFile, write_atomically};
+pub use crate::model::Model;
+pub use model_file::{Annex, ModelFile, write_atomically};

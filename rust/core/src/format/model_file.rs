@@ -10,18 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::container::{self, Arrays, damaged};
 use super::kernel_model::{self, KernelDescription};
 use crate::error::Result;
-use crate::model::{KernelModel, LinearModel};
+use crate::model::{KernelModel, LinearModel, Model};
 
 const ANNEX_PREFIX: &str = "annex.";
-
-/// A model of either kind.
-#[derive(Clone)]
-pub enum Model {
-    /// A kernel machine.
-    Kernel(Arc<KernelModel>),
-    /// A linear machine.
-    Linear(LinearModel<'static>),
-}
 
 /// What this crate stores without reading it. The Python package keeps an estimator's parameters and labels here.
 #[derive(Clone, Debug, Default, PartialEq)]

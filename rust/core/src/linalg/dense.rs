@@ -3,9 +3,40 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use crate::error::Result;
+use crate::exec::try_with_capacity;
+
+/// A matrix of zeros, which may be too large for memory.
+pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Vec<f64>> {
+    let mut values = try_with_capacity(rows.saturating_mul(columns))?;
+    values.resize(rows * columns, 0.0);
+    Ok(values)
+}
+
+/// Rows of `columns` values, as a matrix.
+pub(crate) fn view(values: &[f64], columns: usize) -> MatRef<'_, f64> {
+    MatRef::from_row_major_slice(values, values.len() / columns.max(1), columns)
+}
+
+pub(crate) fn view_mut(values: &mut [f64], columns: usize) -> MatMut<'_, f64> {
+    let rows = values.len() / columns.max(1);
+    MatMut::from_column_major_slice_mut(values, columns, rows).transpose_mut()
+}
+
+/// `out += factor · left · right`.
+pub(crate) fn multiply_add(out: MatMut<f64>, factor: f64, left: MatRef<f64>, right: MatRef<f64>) {
+    matmul(out.transpose_mut(), Accum::Add, right.transpose(), left.transpose(), factor, Par::Seq);
+}
+
 /// `out[i][j] = left[i] · right[j]`, for rows of `depth` values that lie one after another.
 pub(crate) fn row_products(left: &[f64], right: &[f64], depth: usize, out: &mut [f64]) {
     let [left, right] = [left, right].map(|rows| MatRef::from_column_major_slice(rows, depth, rows.len() / depth));
     let out = MatMut::from_column_major_slice_mut(out, right.ncols(), left.ncols());
     matmul(out, Accum::Replace, right.transpose(), left, 1.0, Par::Seq);
+}
+
+/// A matrix of this many rows, turned over.
+pub(crate) fn transposed(values: &[f64], rows: usize) -> Vec<f64> {
+    let columns = values.len() / rows.max(1);
+    (0..columns).flat_map(|column| values[column..].iter().step_by(columns)).copied().collect()
 }

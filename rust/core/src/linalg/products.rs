@@ -154,6 +154,11 @@ impl Products<'_> {
         )
     }
 
+    /// [`Self::combine`] for several lists of coefficients, which lie one after another.
+    pub fn combine_each(&self, coefficients: &[f64]) -> Result<Vec<f64>> {
+        Ok(self.exec.map(coefficients.chunks(self.rows.len()), |coefficients| self.combine(coefficients))?.concat())
+    }
+
     /// `X' diag(curvatures) X direction`.
     pub fn hessian_times(&self, curvatures: &[f64], direction: &[f64]) -> Result<Vec<f64>> {
         self.sum_rows(

@@ -20,6 +20,15 @@ impl Symmetric {
         Ok(Self { size, entries: Buffer::zeroed(size.saturating_mul(size))? })
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Multiplies every entry by `factor`.
+    pub fn scale(&mut self, factor: f64) {
+        self.entries.iter_mut().for_each(|entry| *entry *= factor);
+    }
+
     #[inline(always)]
     pub fn at(&self, i: usize, j: usize) -> f64 {
         self.entries[i.max(j) * self.size + i.min(j)]

@@ -5,8 +5,8 @@ use super::options::{Fit, FitOptions};
 use super::solving::solve;
 use crate::data::{OwnedMatrix, Weights, check_targets};
 use crate::error::Result;
-use crate::exec::try_with_capacity;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};
+use crate::linalg::zeros;
 use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task, column_for, pairs};
 
 /// `y` is given for regression alone.
@@ -69,20 +69,13 @@ impl SupportTable {
     fn position(&self, sample: u32) -> usize {
         self.positions[sample as usize] as usize
     }
-
-    /// Room for this many coefficients of each support vector.
-    fn zeroed(&self, columns: usize) -> Result<Vec<f64>> {
-        let mut coefficients = try_with_capacity(self.count.saturating_mul(columns))?;
-        coefficients.resize(self.count * columns, 0.0);
-        Ok(coefficients)
-    }
 }
 
 impl Fit {
     /// A model of [`Task::Functions`], with one for each of `solved`. Its support vectors are grouped by `classes`.
     pub(crate) fn of_functions(kernel: TrainingKernel, classes: &[Vec<u32>], solved: &[Solved]) -> Result<Self> {
         let table = SupportTable::new(kernel.samples().count(), classes, solved);
-        let mut coefficients = table.zeroed(solved.len())?;
+        let mut coefficients = zeros(solved.len(), table.count)?;
         for (function, part) in solved.iter().enumerate() {
             part.terms
                 .iter()
@@ -99,7 +92,7 @@ impl Fit {
         solved: &[Solved],
     ) -> Result<Self> {
         let table = SupportTable::new(labels.len(), classes, solved);
-        let mut coefficients = table.zeroed(classes.len() - 1)?;
+        let mut coefficients = zeros(classes.len() - 1, table.count)?;
         for ((first, second), part) in pairs(classes.len()).zip(solved) {
             for &(row, value) in &part.terms {
                 let own = labels[row as usize] as usize;
@@ -129,7 +122,7 @@ pub(crate) fn assemble(
     let (class_sizes, intercepts) =
         (by_class.iter().map(Vec::len).collect(), solved.iter().map(|part| part.intercept).collect());
     let slopes: Option<Vec<f64>> = solved.iter().map(|part| part.slope).collect();
-    let calibration = slopes.map(|slopes| Calibration { offsets: vec![0.0; slopes.len()], slopes, decides: true });
+    let calibration = slopes.map(Calibration::deciding);
     let mut model =
         KernelModel::new(KernelParts { task, basis, support, class_sizes, coefficients, intercepts, calibration })?;
     model.unshift(&shift)?;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::decision::{highest, is_positive};
+use super::either::NEVER;
 use crate::error::{Result, ensure};
 
 /// How far a machine's value `f` is from a code word's entry `m` (Allwein, Schapire and Singer, 2000).
@@ -19,7 +20,8 @@ pub enum Decoding {
 /// A code matrix, and the way to decode it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Code {
-    /// One for each class. A zero leaves the class out of that column's problem.
+    /// One for each class. A zero leaves the class out of that column's problem, and a class with only
+    /// zeros is never chosen.
     pub words: Vec<Vec<i8>>,
     /// The loss whose sum over the columns is a row's distance from a word.
     pub decoding: Decoding,
@@ -48,6 +50,9 @@ impl Code {
                 Decoding::Hamming => entries.map(|(m, &f)| 0.5 - if f > 0.0 { 0.5 } else { -0.5 } * m).sum::<f64>(),
                 Decoding::Hinge => entries.map(|(m, f)| (1.0 - m * f).max(0.0)).sum(),
             };
+            if word.iter().all(|&entry| entry == 0) {
+                *out = NEVER;
+            }
         }
     }
 

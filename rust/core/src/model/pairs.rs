@@ -38,7 +38,7 @@ pub(crate) fn vote(classes: usize, value: impl Fn(usize, usize) -> (f64, f64)) -
 }
 
 /// The position of the highest score, and of equal ones the first.
-pub(super) fn first_highest(scores: &[f64]) -> u32 {
+pub(crate) fn first_highest(scores: &[f64]) -> u32 {
     (0..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best }) as u32
 }
 

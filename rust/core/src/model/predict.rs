@@ -31,6 +31,12 @@ enum Route<'a> {
     Lookup,
 }
 
+pub(super) fn check_width(x: Matrix, expected: usize) -> Result<()> {
+    let given = x.columns();
+    ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+    Ok(())
+}
+
 /// Builds outside the cell's lock, which a fork or a stolen task could otherwise find held.
 fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
@@ -52,6 +58,16 @@ impl KernelModel {
 
     /// A sphere's values, given each row's `K(x, x)` unless the kernel is built in.
     pub fn sphere_values(&self, x: Matrix, diagonal: Option<&[f64]>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let own = self.own_values(x, diagonal)?;
+        self.run_exactly(x, runtime, 1, |row, values, out| out[0] = 2.0 * values.of(0, 1).0 - own(row))
+    }
+
+    /// Gives a row's `K(x, x)`, from `diagonal` unless the kernel is built in.
+    pub(super) fn own_values<'a>(
+        &self,
+        x: Matrix<'a>,
+        diagonal: Option<&'a [f64]>,
+    ) -> Result<impl Fn(usize) -> f64 + use<'a>> {
         let kernel = self.vectors().map(|(kernel, _)| kernel);
         let given = diagonal.unwrap_or_default();
         ensure!(
@@ -61,13 +77,10 @@ impl KernelModel {
             given.len()
         );
         ensure!(given.iter().all(|value| value.is_finite()), "K(x, x) must be finite");
-        self.run_exactly(x, runtime, 1, |row, values, out| {
-            let own = match kernel {
-                Some(kernel) if kernel.is_radial() => 1.0,
-                Some(kernel) => kernel.diagonal(RowReader::new(x).squared_norm(row)),
-                None => given[row],
-            };
-            out[0] = 2.0 * values.of(0, 1).0 - own;
+        Ok(move |row| match kernel {
+            Some(kernel) if kernel.is_radial() => 1.0,
+            Some(kernel) => kernel.diagonal(RowReader::new(x).squared_norm(row)),
+            None => given[row],
         })
     }
 
@@ -124,8 +137,7 @@ impl KernelModel {
     }
 
     fn run<R: Send>(&self, x: Matrix, runtime: &Runtime, job: impl FnOnce(Exec) -> Result<R> + Send) -> Result<R> {
-        let (given, expected) = (x.columns(), self.input_width());
-        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        check_width(x, self.input_width())?;
         ensure!(self.vectors().is_some() || !x.is_sparse(), "Sparse precomputed kernels are not supported.");
         let per_row = match self.vectors() {
             Some(_) if self.uses_weights() => 8 * x.row_size() * self.intercepts().len(),
@@ -135,7 +147,7 @@ impl KernelModel {
         runtime.run(x.rows() as f64 * per_row as f64, |exec| check_values(exec, x).and_then(|()| job(exec)))
     }
 
-    fn run_exactly(
+    pub(super) fn run_exactly(
         &self,
         x: Matrix,
         runtime: &Runtime,

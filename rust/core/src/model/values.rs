@@ -111,7 +111,7 @@ fn sigmoid(odds: f64) -> f64 {
 }
 
 /// The softmax. No share is zero, so that each has a logarithm.
-pub(crate) fn normalize_logarithms(scores: &mut [f64]) {
+fn normalize_logarithms(scores: &mut [f64]) {
     let highest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     scores.iter_mut().for_each(|score| *score = (*score - highest).max(-700.0).exp());
     let total: f64 = scores.iter().sum();

@@ -2,6 +2,9 @@
 
 use crate::data::Weights;
 use crate::error::{Result, ensure};
+use crate::linalg::zeros;
+use crate::machine::Rows;
+use crate::solver::joint::{Examples, JointLoss};
 
 /// Classes beyond this are refused: their pairs alone would number over eight million.
 const MAX_CLASSES: usize = 4096;
@@ -62,5 +65,37 @@ impl<'a> Labels<'a> {
         let mut classes = vec![Vec::new(); count];
         weights.rows().iter().for_each(|&row| classes[of_row[row as usize] as usize].push(row));
         Ok(Self { of_row, classes, sample_weights, weights })
+    }
+
+    /// The classes that have rows.
+    pub fn present(&self) -> Vec<usize> {
+        (0..self.classes.len()).filter(|&class| !self.classes[class].is_empty()).collect()
+    }
+
+    /// For each row of positive weight, its class's position among the present ones.
+    pub fn among_present(&self) -> impl Iterator<Item = u32> {
+        let present = self.present();
+        let position = move |&row: &u32| present.partition_point(|&class| class < self.of_row[row as usize] as usize);
+        self.weights.rows().iter().map(position).map(|position| position as u32)
+    }
+
+    pub fn rows(&self) -> Rows<'_> {
+        Rows { weights: &self.weights, scale_weights: &self.sample_weights, groups: &self.classes }
+    }
+
+    /// For each present class, or for the second of two classes: +1 for its rows and -1 for the others.
+    pub fn signs(&self) -> Result<Vec<f64>> {
+        let (rows, classes) = (self.weights.rows(), if self.classes.len() == 2 { vec![1] } else { self.present() });
+        let mut signs = zeros(classes.len(), rows.len())?;
+        for (signs, class) in signs.chunks_mut(rows.len()).zip(classes) {
+            let sign = |row: u32| if self.of_row[row as usize] as usize == class { 1.0 } else { -1.0 };
+            signs.iter_mut().zip(rows).for_each(|(out, &row)| *out = sign(row));
+        }
+        Ok(signs)
+    }
+
+    /// The rows of positive weight, for a joint machine.
+    pub fn examples(&self, loss: JointLoss, costs: Vec<f64>) -> Examples {
+        Examples { loss, labels: self.among_present().collect(), costs, classes: self.present().len() }
     }
 }

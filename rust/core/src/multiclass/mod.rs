@@ -1,17 +1,23 @@
 //! Many binary problems over one packed data set and one cache.
 
+mod codes;
 mod crammer_singer;
+mod joint;
 mod labels;
 mod one_vs_one;
 mod one_vs_rest;
 mod pegasos;
-mod platt;
 mod privileged;
+mod reduction;
+mod signs;
 mod transductive;
 
+pub use codes::CodeDesign;
 pub use crammer_singer::CrammerSinger;
+pub use joint::Joint;
 pub use one_vs_rest::l1_min_c;
 pub use pegasos::{Pegasos, PegasosState};
+pub use reduction::Reduction;
 
 pub(crate) use self::labels::Labels;
 use crate::error::Result;

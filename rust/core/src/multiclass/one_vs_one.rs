@@ -1,14 +1,12 @@
 //! One machine for each pair of classes, with one table of support vectors.
 
 use super::labels::Labels;
-use super::platt::calibrate;
 use crate::data::Weights;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
-use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, solve};
+use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, solve_calibrated};
 use crate::model::{Task, pairs};
-use crate::solver::{Report, Status};
 
 /// Solves one pair's problem, given a start and its share of the whole fit.
 type PairSolver<'a> =
@@ -23,11 +21,7 @@ pub(super) fn fit_formulation(
     options: &FitOptions,
 ) -> Result<Fit> {
     let solver: PairSolver = &|exec, kernel, examples, start, share| {
-        let mut solved = solve(exec, formulation, kernel, examples, options, start, share)?;
-        if options.probability.is_some() {
-            calibrate(exec, formulation, kernel, examples, options, &mut solved)?;
-        }
-        Ok(solved)
+        Ok(solve_calibrated(exec, formulation, kernel, examples, options, start.into(), share)?.0)
     };
     fit(samples, labels, scale_weights, options, (true, options.access()), solver)
 }
@@ -66,7 +60,14 @@ pub(super) fn fit(
         let mut solved = exec.queue(queue.len(), kernel.max_solvers(), |turn| {
             let (number, (first, second)) = queue[turn];
             if classes[first].is_empty() || classes[second].is_empty() {
-                return Ok((number, walkover(classes[first].len(), classes[second].len(), options)));
+                return Ok((
+                    number,
+                    Solved::walkover(
+                        !classes[first].is_empty(),
+                        !classes[second].is_empty(),
+                        options.probability.is_some(),
+                    ),
+                ));
             }
             let rows = kernel.samples_of(&[first, second]);
             let targets = rows
@@ -81,16 +82,4 @@ pub(super) fn fit(
         let solved: Vec<Solved> = solved.into_iter().map(|entry| entry.1).collect();
         Fit::of_pairs(kernel, labels.of_row, classes, &solved)
     })
-}
-
-/// A pair in which a class has no rows: the other always wins.
-fn walkover(first_rows: usize, second_rows: usize, options: &FitOptions) -> Solved {
-    let report = Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
-    Solved {
-        terms: Vec::new(),
-        intercept: f64::from(first_rows.cmp(&second_rows) as i8),
-        report,
-        width: f64::INFINITY,
-        slope: options.probability.map(|_| 50.0),
-    }
 }

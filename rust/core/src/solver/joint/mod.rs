@@ -1,1 +1,124 @@
-//! Solvers for all classes at once.
+//! The machines that fit all classes' functions as one problem, with a kernel:
+//!
+//! ```text
+//! minimise  Σ_c |w_c|²/2 + Σ_i cost_i loss(y_i, f(x_i)),    f_c(x) = w_c·φ(x) + b_c
+//! ```
+//!
+//! [`descent`] solves blocks of examples in the dual, in single precision where it can. The tolerance bounds the
+//! duality gap under the true kernel, as a share of the objective. Descent crawls where the kernel matrix is close to
+//! one of low rank, and there [`factored`] hands the problem to the linear solver.
+
+mod block;
+mod curvature;
+mod descent;
+mod factored;
+mod huber;
+mod loss;
+
+pub(crate) use curvature::Curvature;
+pub(crate) use huber::HuberNorm;
+pub(crate) use loss::{Example, JointLoss, is_support};
+
+use self::descent::{Descent, Stop};
+use super::{Report, Status};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::kernel::KernelView;
+
+/// What both the kernel and the linear solver are given, besides the rows.
+pub(crate) struct Examples {
+    pub loss: JointLoss,
+    /// Each example's class. Every class has an example.
+    pub labels: Vec<u32>,
+    pub costs: Vec<f64>,
+    pub classes: usize,
+}
+
+impl Examples {
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    #[inline(always)]
+    pub fn at(&self, at: usize) -> Example {
+        Example { label: self.labels[at] as usize, cost: self.costs[at] }
+    }
+
+    /// These examples, in the order of `positions`.
+    pub fn reordered(&self, positions: impl Iterator<Item = usize>) -> Self {
+        let (labels, costs) = positions.map(|at| (self.labels[at], self.costs[at])).unzip();
+        Self { labels, costs, ..*self }
+    }
+
+    /// The shares, by example, of the model that is zero.
+    pub fn idle_shares(&self) -> Result<Vec<f64>> {
+        let mut shares = crate::linalg::zeros(self.len(), self.classes)?;
+        for (at, shares) in shares.chunks_mut(self.classes).enumerate() {
+            shares[self.at(at).label] = self.loss.idle_share(self.costs[at]);
+        }
+        Ok(shares)
+    }
+
+    /// The dual variables, by class.
+    pub fn duals(&self, shares: &[f64]) -> Result<Vec<f64>> {
+        let (mut duals, mut own) = (crate::linalg::zeros(self.classes, self.len())?, vec![0.0; self.classes]);
+        for (at, shares) in shares.chunks(self.classes).enumerate() {
+            self.loss.duals(shares, self.at(at).label, &mut own);
+            duals[at..].iter_mut().step_by(self.len()).zip(&own).for_each(|(dual, own)| *dual = *own);
+        }
+        Ok(duals)
+    }
+}
+
+pub(crate) struct Problem<'a> {
+    pub examples: &'a Examples,
+    pub kernel: &'a KernelView<'a>,
+    /// Each example's sample, and its `K(x, x)`.
+    pub samples: &'a [u32],
+    pub diagonal: Vec<f64>,
+    /// Whether there are intercepts, which are not penalised.
+    pub has_intercepts: bool,
+    pub tolerance: f64,
+    /// Blocks and Newton steps, together.
+    pub max_iterations: u64,
+}
+
+pub(crate) struct Solution {
+    /// By class, one for each example.
+    pub coefficients: Vec<f64>,
+    pub intercepts: Vec<f64>,
+    pub report: Report,
+}
+
+pub(crate) fn solve(exec: Exec, problem: &Problem) -> Result<Solution> {
+    let (mut descent, mut quick, mut checked_gap) = (Descent::new(exec, problem)?, problem.kernel.quick, f64::INFINITY);
+    let status = loop {
+        let stop = match quick {
+            Some(quick) => descent.run(quick, 0.8 * problem.tolerance)?,
+            None => descent.run(problem.kernel.exact, problem.tolerance)?,
+        };
+        match stop {
+            Stop::Slow => {
+                if let Some(solution) = factored::solve(exec, problem, descent.work, descent.iterations)? {
+                    return Ok(solution);
+                }
+                if quick.is_some() && descent.quick_error() > 1e-2 {
+                    descent.refresh()?;
+                    quick = None;
+                }
+            }
+            Stop::Limit(status @ (Status::IterationLimit | Status::TimeLimit)) => break status,
+            Stop::Reached | Stop::Limit(_) => {
+                // Later moves are small, and so are their errors: single precision can usually mend its own work.
+                let gap = descent.refresh()?;
+                let has_stalled = gap.is_nan() || gap >= 0.5 * std::mem::replace(&mut checked_gap, gap);
+                if gap <= problem.tolerance {
+                    break Status::Converged;
+                } else if has_stalled && quick.take().is_none() {
+                    break Status::PrecisionLimit;
+                }
+            }
+        }
+    };
+    descent.finish(status)
+}

@@ -8,10 +8,11 @@ use super::super::Run;
 use super::super::passes::{RECHECK, Tally, is_too_slow, squared_constant};
 use super::super::penalty::Intercept;
 use super::super::problem::usual_norm;
-use super::{Gap, Iterate, Problem, example_gap, respond};
+use super::{Gap, Iterate, Problem};
 use crate::data::Row;
 use crate::error::Result;
 use crate::exec::Exec;
+use crate::linalg::transposed;
 use crate::simd::{Isa, add_scaled, vectorized};
 use crate::solver::Status;
 
@@ -36,9 +37,9 @@ pub(super) fn solve(
     iterate: &mut Iterate,
     patience: Option<f64>,
 ) -> Result<(Gap, Status)> {
-    let (exec, classes, tolerance) = (run.exec, problem.classes, run.settings.tolerance);
+    let (exec, classes, tolerance) = (run.exec, problem.examples.classes, run.settings.tolerance);
     let mut descent = Descent::new(problem, &iterate.weights, &mut iterate.shares, run.settings.seed)?;
-    let (mut active, mut history): (Vec<usize>, _) = ((0..problem.len()).collect(), Vec::new());
+    let (mut active, mut history): (Vec<usize>, _) = ((0..problem.examples.len()).collect(), Vec::new());
     let (mut passes, mut checked_at, mut slack_limit, mut goal, mut objective) =
         (0.0, 0.0, f64::INFINITY, tolerance, None);
     loop {
@@ -48,7 +49,7 @@ pub(super) fn solve(
             let mut hot: Vec<usize> =
                 active.iter().copied().filter(|&at| tally.is_hot(descent.gains[at], active.len())).collect();
             let revisits = tally.revisit(hot.len(), active.len(), || descent.sweep(exec, &mut hot, f64::INFINITY))?;
-            passes += ((visited + revisits) as f64 / problem.len() as f64).max(0.01);
+            passes += ((visited + revisits) as f64 / problem.examples.len() as f64).max(0.01);
             let (shift, imbalance) = descent.recentre();
             slack_limit = tally.slack_limit(shift);
             estimate =
@@ -72,10 +73,10 @@ pub(super) fn solve(
         (checked_at, objective) = (passes, Some(truth.objective * (1.0 - truth.relative()).max(0.1)));
         let is_in_play = |&at: &usize| {
             let span = at * classes..(at + 1) * classes;
-            slack(&descent.shares[span.clone()], &scores[span], problem.labels[at] as usize, problem.costs[at])
+            problem.examples.loss.slack(&descent.shares[span.clone()], &scores[span], problem.examples.at(at))
                 <= slack_limit
         };
-        active = (0..problem.len()).filter(is_in_play).collect();
+        active = (0..problem.examples.len()).filter(is_in_play).collect();
     }
 }
 
@@ -84,11 +85,12 @@ impl<'a> Descent<'a> {
     fn new(problem: &'a Problem<'a>, previous: &[f64], shares: &'a mut [f64], seed: u64) -> Result<Self> {
         let products = problem.products;
         let constant = squared_constant(problem.intercept, usual_norm(products.design, products.rows));
-        let mut norms = vec![0.0; problem.len()];
+        let mut norms = vec![0.0; problem.examples.len()];
         products.squared_norms(&mut norms)?;
         norms.iter_mut().for_each(|norm| *norm += constant);
-        let mut weights = Weights::new(&problem.combine(shares)?, problem.classes, products.design.is_sparse());
-        let totals: Vec<f64> = (0..problem.classes).map(|class| *weights.intercept(class)).collect();
+        let mut weights =
+            Weights::new(&problem.combine(shares)?, problem.examples.classes, products.design.is_sparse());
+        let totals: Vec<f64> = (0..problem.examples.classes).map(|class| *weights.intercept(class)).collect();
         for (class, previous) in previous.chunks(products.width()).enumerate() {
             *weights.intercept(class) = if problem.intercept == Intercept::Free {
                 previous[previous.len() - 1]
@@ -103,34 +105,37 @@ impl<'a> Descent<'a> {
             norms,
             constant,
             totals,
-            gains: vec![0.0; problem.len()],
+            gains: vec![0.0; problem.examples.len()],
             random: Xoshiro256PlusPlus::seed_from_u64(seed),
         })
     }
 
     /// Steps through the `examples` in a random order, and keeps those that stay in play.
     fn sweep(&mut self, exec: Exec, examples: &mut Vec<usize>, slack_limit: f64) -> Result<Tally> {
-        let Problem { products, classes, labels, costs, .. } = self.problem;
+        let (products, loss, classes) =
+            (self.problem.products, self.problem.examples.loss, self.problem.examples.classes);
         examples.shuffle(&mut self.random);
-        let (mut scores, mut shares, mut tally, mut kept) =
-            (vec![0.0; *classes], vec![0.0; *classes], Tally::default(), Vec::new());
+        let [mut scores, mut shares, mut before, mut after] = std::array::from_fn(|_| vec![0.0; classes]);
+        let (mut tally, mut kept) = (Tally::default(), Vec::new());
         for part in examples.chunks(256) {
             exec.check()?;
             vectorized!(Isa::active(), _ => for &at in part {
-                let (row, label, cost) = (products.design.row(products.rows[at]), labels[at] as usize, costs[at]);
+                let (row, example) = (products.design.row(products.rows[at]), self.problem.examples.at(at));
                 self.weights.score(row, &mut scores);
-                let old = &mut self.shares[at * classes..][..*classes];
-                let slack = slack(old, &scores, label, cost);
+                let old = &mut self.shares[at * classes..][..classes];
+                let slack = loss.slack(old, &scores, example);
                 kept.extend((slack <= slack_limit).then_some(at));
                 self.gains[at] = 0.0;
                 if slack > 0.0 {
                     continue;
                 }
-                tally.gap += example_gap(old, &scores, label);
+                tally.gap += loss.gap(old, &scores, example);
                 shares.copy_from_slice(old);
-                respond(&mut shares, &scores, label, cost, (cost * self.norms[at]).max(1e-200));
-                for class in (0..*classes).filter(|&class| old[class] != shares[class]) {
-                    let change = old[class] - shares[class];
+                loss.respond(&mut shares, &scores, example, (example.cost * self.norms[at]).max(1e-200));
+                loss.duals(old, example.label, &mut before);
+                loss.duals(&shares, example.label, &mut after);
+                for class in (0..classes).filter(|&class| before[class] != after[class]) {
+                    let change = after[class] - before[class];
                     self.weights.add(row, class, change);
                     *self.weights.intercept(class) += self.constant * change;
                     self.totals[class] += change;
@@ -157,24 +162,12 @@ impl<'a> Descent<'a> {
     }
 }
 
-/// If one class holds the whole cost, how far its score is ahead of the next; otherwise zero.
-fn slack(shares: &[f64], scores: &[f64], label: usize, cost: f64) -> f64 {
-    let Some(holder) = shares.iter().position(|&share| share == cost) else { return 0.0 };
-    let score = |class: usize| scores[class] + f64::from(class != label);
-    score(holder) - (0..scores.len()).filter(|&class| class != holder).map(score).fold(f64::MIN, f64::max)
-}
-
 /// All classes' weights. For sparse rows they are stored by feature, so that one cache line serves several classes.
 struct Weights {
     values: Vec<f64>,
     classes: usize,
     width: usize,
     is_by_feature: bool,
-}
-
-fn transposed(values: &[f64], rows: usize) -> Vec<f64> {
-    let columns = values.len() / rows;
-    (0..columns).flat_map(|column| values[column..].iter().step_by(columns)).copied().collect()
 }
 
 impl Weights {

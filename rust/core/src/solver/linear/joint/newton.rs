@@ -3,38 +3,44 @@
 use super::super::newton::MAX_IDLE_STEPS;
 use super::super::rounding::Rounding;
 use super::super::{Run, line_search};
-use super::{Gap, Iterate, Problem, respond};
+use super::{Gap, Iterate, Problem};
 use crate::error::Result;
-use crate::linalg::{Factor, conjugate_gradient};
-use crate::simd::{add_scaled, dot};
+use crate::linalg::{Cholesky, Factor, Products, Triangle, conjugate_gradient, zeros};
+use crate::simd::{Isa, add_scaled, dot, vectorized};
 use crate::solver::Status;
+use crate::solver::joint::{Curvature, is_support};
 
-const MAX_EXPLICIT: usize = 1536;
+/// The most weights whose Hessian is formed from the start, and once conjugate gradients have failed.
+const MAX_EXPLICIT: (usize, usize) = (1536, 6144);
+const MAX_GRADIENT_STEPS: usize = 500;
 
 /// The multiply-adds in one step with an explicit Hessian.
 pub(super) fn explicit_work(problem: &Problem) -> f64 {
-    let size = problem.classes * problem.products.width();
-    let rows = problem.len() * (4 * problem.products.hessian_row_work() + problem.classes.pow(2));
-    if size > MAX_EXPLICIT { f64::INFINITY } else { rows as f64 + (size as f64).powi(3) / 20.0 }
+    let classes = problem.examples.classes;
+    let size = classes * problem.products.width();
+    let rows = problem.examples.len() * (4 * problem.products.hessian_row_work() + classes.pow(2));
+    if size > MAX_EXPLICIT.0 { f64::INFINITY } else { rows as f64 + (size as f64).powi(3) / 20.0 }
 }
 
-/// The losses with their kinks rounded over `width`, around the shares in `centres`.
+/// The losses with their kinks rounded over `width`, around the shares in `centres`. A smooth loss has no width.
 struct Rounded<'a> {
     problem: &'a Problem<'a>,
     centres: Vec<f64>,
     width: f64,
+    is_explicit: bool,
 }
 
 pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, width: f64) -> Result<(Gap, Status)> {
     let tolerance = run.settings.tolerance;
     let goal = if explicit_work(problem) < 2e5 { tolerance.min(1e-12) } else { tolerance };
-    let mut rounding = Rounding::new(width, 1.0);
-    let mut rounded = Rounded { problem, centres: iterate.shares.clone(), width };
+    let width = if problem.examples.loss.is_smooth() { 0.0 } else { width };
+    let (mut rounding, is_explicit) = (Rounding::new(width, 1.0), explicit_work(problem).is_finite());
+    let mut rounded = Rounded { problem, centres: iterate.shares.clone(), width, is_explicit };
     let (mut scores, mut idle_steps) = (problem.scores(&iterate.weights)?, 0);
     loop {
-        rounded.respond(&scores, &mut iterate.shares);
+        rounded.respond(&scores, &mut iterate.shares)?;
         let combined = problem.combine(&iterate.shares)?;
-        let estimate = problem.estimate(&iterate.weights, &iterate.shares, &scores, &combined);
+        let estimate = problem.estimate(&iterate.weights, &iterate.shares, &scores, &combined)?;
         let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
         if estimate.relative() <= goal || limit.is_some() {
             let truth = problem.certify(&iterate.weights, &iterate.shares, &scores)?;
@@ -43,17 +49,16 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
             }
         }
         run.progress.at_gap(run.exec, estimate.relative(), tolerance);
-        let (direction, decrement) = rounded.direction(iterate, combined)?;
+        let (direction, decrement) = rounded.direction(iterate, &scores, combined)?;
         let changes = problem.scores(&direction)?;
-        let along =
-            |length| run.exec.check().map(|()| rounded.along(&iterate.weights, &direction, &scores, &changes, length));
+        let along = |length| rounded.along(&iterate.weights, &direction, &scores, &changes, length);
         let length = if decrement > 0.0 { line_search::search(-decrement, 0.1, f64::INFINITY, along)? } else { 0.0 };
         add_scaled(&mut iterate.weights, length, &direction);
         add_scaled(&mut scores, length, &changes);
         let (unsolved, scale) = (decrement * length.max(1.0), estimate.objective);
         let recentres = rounding.should_recentre(unsolved / scale, estimate.of_losses / scale, goal);
         if recentres {
-            rounded.respond(&scores, &mut iterate.shares);
+            rounded.respond(&scores, &mut iterate.shares)?;
             rounded.centres.clone_from(&iterate.shares);
             rounding.narrow();
             rounded.width = rounding.width;
@@ -65,52 +70,69 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
 }
 
 impl Rounded<'_> {
-    fn respond(&self, scores: &[f64], shares: &mut [f64]) {
-        let Problem { classes, labels, costs, .. } = self.problem;
+    fn respond(&self, scores: &[f64], shares: &mut [f64]) -> Result<()> {
+        let (examples, classes) = (self.problem.examples, self.problem.examples.classes);
         shares.copy_from_slice(&self.centres);
-        for (at, (shares, scores)) in shares.chunks_mut(*classes).zip(scores.chunks(*classes)).enumerate() {
-            respond(shares, scores, labels[at] as usize, costs[at], self.width);
-        }
+        let (exec, parts) = self.problem.parts();
+        exec.for_each(parts.zip(shares.chunks_mut(super::PART * classes)), |(part, shares)| {
+            for (at, shares) in part.zip(shares.chunks_mut(classes)) {
+                examples.loss.respond(shares, &scores[at * classes..][..classes], examples.at(at), self.width);
+            }
+            Ok(())
+        })
     }
 
     /// The rounded objective along a direction, and its two derivatives.
-    fn along(&self, weights: &[f64], direction: &[f64], scores: &[f64], changes: &[f64], length: f64) -> [f64; 3] {
-        let (problem, classes, width) = (self.problem, self.problem.classes, self.problem.products.width());
-        let mut sums = [0.0; 3];
-        for (weights, direction) in weights.chunks(width).zip(direction.chunks(width)) {
-            add_scaled(&mut sums, 1.0, &problem.regularizer().along(weights, direction, length));
-        }
-        let (mut moved, mut shares) = (vec![0.0; classes], vec![0.0; classes]);
-        for (at, ((scores, changes), centres)) in
-            scores.chunks(classes).zip(changes.chunks(classes)).zip(self.centres.chunks(classes)).enumerate()
-        {
-            let (label, cost) = (problem.labels[at] as usize, problem.costs[at]);
-            moved.copy_from_slice(scores);
-            add_scaled(&mut moved, length, changes);
-            shares.copy_from_slice(centres);
-            respond(&mut shares, &moved, label, cost, self.width);
-            let (mut count, mut total, mut squares) = (0.0, 0.0, 0.0);
-            for class in 0..classes {
-                let (share, change) = (shares[class], changes[class] - changes[label]);
-                sums[0] += share * (moved[class] + f64::from(class != label) - moved[label])
-                    - self.width / (2.0 * cost) * (share - centres[class]).powi(2);
-                sums[1] += share * change;
-                if share > 0.0 {
-                    (count, total, squares) = (count + 1.0, total + change, squares + change * change);
+    fn along(
+        &self,
+        weights: &[f64],
+        direction: &[f64],
+        scores: &[f64],
+        changes: &[f64],
+        length: f64,
+    ) -> Result<[f64; 3]> {
+        let (examples, width) = (self.problem.examples, self.problem.products.width());
+        let (loss, classes, (exec, parts)) = (examples.loss, examples.classes, self.problem.parts());
+        let parts = exec.map(parts, |part| {
+            let [mut moved, mut shares, mut duals, mut other] = std::array::from_fn(|_| vec![0.0; classes]);
+            let (mut sums, mut curvature) = ([0.0; 3], Curvature::default());
+            for at in part {
+                let example = examples.at(at);
+                let [scores, changes, centres] =
+                    [scores, changes, &self.centres].map(|all| &all[at * classes..][..classes]);
+                moved.copy_from_slice(scores);
+                add_scaled(&mut moved, length, changes);
+                if !is_support(centres, example.label) && loss.slack(centres, &moved, example) > 0.0 {
+                    continue;
+                }
+                shares.copy_from_slice(centres);
+                loss.respond(&mut shares, &moved, example, self.width);
+                loss.duals(&shares, example.label, &mut duals);
+                loss.duals(centres, example.label, &mut other);
+                add_scaled(&mut other, -1.0, &duals);
+                sums[0] += example.cost * loss.value(&moved, example.label)
+                    - loss.gap(&shares, &moved, example)
+                    - self.width / (2.0 * example.cost) * dot(&other, &other);
+                sums[1] -= dot(&duals, changes);
+                if loss.curve(&shares, &moved, example, self.width, &mut curvature) {
+                    curvature.times(changes, &mut other);
+                    sums[2] += curvature.involved(classes).map(|class| changes[class] * other[class]).sum::<f64>();
                 }
             }
-            sums[2] += cost / self.width * (squares - total * total / count);
-        }
-        sums
+            Ok(sums)
+        })?;
+        let penalties = weights.chunks(width).zip(direction.chunks(width));
+        let penalties =
+            penalties.map(|(weights, direction)| self.problem.regularizer().along(weights, direction, length));
+        Ok(penalties.chain(parts).fold([0.0; 3], |total, part| std::array::from_fn(|k| total[k] + part[k])))
     }
 
     /// Newton's direction, and twice the decrease that it promises.
-    fn direction(&self, iterate: &Iterate, mut downhill: Vec<f64>) -> Result<(Vec<f64>, f64)> {
-        let (problem, classes, width) = (self.problem, self.problem.classes, self.problem.products.width());
-        let factor = problem.regularizer().intercept_factor();
-        let is_intercept = |j: usize| j % width == width - 1;
+    fn direction(&mut self, iterate: &Iterate, scores: &[f64], mut downhill: Vec<f64>) -> Result<(Vec<f64>, f64)> {
+        let (problem, examples, width) = (self.problem, self.problem.examples, self.problem.products.width());
+        let (factor, classes) = (problem.regularizer().intercept_factor(), examples.classes);
         for (j, (downhill, weight)) in downhill.iter_mut().zip(&iterate.weights).enumerate() {
-            *downhill = if !is_intercept(j) {
+            *downhill = if j % width != width - 1 {
                 *downhill - weight
             } else if factor.is_finite() {
                 *downhill - factor * weight
@@ -118,61 +140,107 @@ impl Rounded<'_> {
                 0.0
             };
         }
+        let (mut rows, mut curvatures, mut curvature) = (Vec::new(), Vec::new(), Curvature::default());
+        for (at, (shares, scores)) in iterate.shares.chunks(classes).zip(scores.chunks(classes)).enumerate() {
+            if examples.loss.curve(shares, scores, examples.at(at), self.width, &mut curvature) {
+                rows.push(problem.products.rows[at]);
+                curvatures.push(curvature.clone());
+            }
+        }
         // Free intercepts can all move together at no cost, so they need some curvature of their own.
-        let ridge =
-            |j: usize| if is_intercept(j) { factor.clamp(1e-6 * problem.costs[0] / self.width, 1e100) } else { 1.0 };
-        // Only examples that are split between classes have curvature.
-        let split = |at: usize| &iterate.shares[at * classes..][..classes];
-        let holders = |at: usize| split(at).iter().filter(|&&share| share > 0.0).count() as f64;
-        let (examples, counts): (Vec<usize>, Vec<f64>) =
-            (0..problem.len()).map(|at| (at, holders(at))).filter(|example| example.1 > 1.0).unzip();
-        let rows: Vec<u32> = examples.iter().map(|&at| problem.products.rows[at]).collect();
-        let products = crate::linalg::Products { rows: &rows, ..problem.products };
-        let curvatures = |a: usize, b: usize| -> Vec<f64> {
-            let entry = |(&at, count): (&usize, &f64)| {
-                f64::from(split(at)[a] > 0.0 && split(at)[b] > 0.0) * problem.costs[at] / self.width
-                    * (f64::from(a == b) - 1.0 / count)
-            };
-            examples.iter().zip(&counts).map(entry).collect()
-        };
+        let least = 1e-6 * examples.costs[0] / if self.width > 0.0 { self.width } else { 1.0 };
+        let products = Products { rows: &rows, ..problem.products };
+        let hessian = Hessian { products, curvatures, classes, intercept_ridge: factor.clamp(least, 1e100) };
         let mut direction = downhill.clone();
-        if explicit_work(problem).is_finite() {
-            let blocks = products.exec.map((0..classes).flat_map(|a| (0..=a).map(move |b| (a, b))), |(a, b)| {
-                products.hessian(&curvatures(a, b))
-            })?;
-            let entry = |i: usize, j: usize| {
-                blocks[i / width * (i / width + 1) / 2 + j / width].at(i % width, j % width)
-                    + if i == j { ridge(i) } else { 0.0 }
-            };
-            Factor::new(direction.len(), entry)?.solve(&mut direction);
+        if self.is_explicit {
+            hessian.solve(&mut direction)?;
         } else {
-            let diagonal =
-                products.exec.map(0..classes, |class| products.hessian_diagonal(&curvatures(class, class)))?.concat();
-            let multiply = |direction: &[f64]| {
-                let mut product: Vec<f64> = direction.iter().enumerate().map(|(j, entry)| ridge(j) * entry).collect();
-                for (&at, &row) in examples.iter().zip(&rows) {
-                    let (row, held) = (products.design.row(row), (0..classes).filter(|&class| split(at)[class] > 0.0));
-                    let changes: Vec<(usize, f64)> = held
-                        .map(|class| (class, row.dot(&direction[class * width..]) + direction[(class + 1) * width - 1]))
-                        .collect();
-                    let mean = changes.iter().map(|change| change.1).sum::<f64>() / changes.len() as f64;
-                    for (class, change) in changes {
-                        let amount = problem.costs[at] / self.width * (change - mean);
-                        row.add_to(amount, &mut product[class * width..][..width]);
-                        product[(class + 1) * width - 1] += amount;
-                    }
-                }
-                products.exec.check().map(|()| Some(product).filter(|_| !products.exec.out_of_time()))
-            };
-            let precondition = |residual: &mut [f64]| {
-                residual.iter_mut().enumerate().for_each(|(j, residual)| *residual /= ridge(j) + 0.02 * diagonal[j])
-            };
-            direction = conjugate_gradient(direction, multiply, precondition, 0.05, 500)?;
+            let steps;
+            (direction, steps) = hessian.solve_roughly(direction)?;
+            self.is_explicit = steps == MAX_GRADIENT_STEPS && direction.len() <= MAX_EXPLICIT.1;
         }
         if factor.is_infinite() {
             direction.iter_mut().skip(width - 1).step_by(width).for_each(|entry| *entry = 0.0);
         }
         let decrement = dot(&direction, &downhill);
         Ok((direction, decrement))
+    }
+}
+
+/// The rounded objective's second derivative, from the examples that have curvature.
+struct Hessian<'a> {
+    products: Products<'a>,
+    curvatures: Vec<Curvature>,
+    classes: usize,
+    intercept_ridge: f64,
+}
+
+impl Hessian<'_> {
+    fn ridge(&self, j: usize) -> f64 {
+        if (j + 1).is_multiple_of(self.products.width()) { self.intercept_ridge } else { 1.0 }
+    }
+
+    /// For each of the `others`, every example's curvature between that class and `class`.
+    fn between(&self, class: usize, others: std::ops::Range<usize>) -> Result<Vec<f64>> {
+        let count = self.curvatures.len();
+        let (mut table, mut unit, mut column) =
+            (zeros(others.len(), count)?, vec![0.0; self.classes], vec![0.0; self.classes]);
+        unit[class] = 1.0;
+        for (at, curvature) in self.curvatures.iter().enumerate() {
+            if curvature.involved(self.classes).any(|other| other == class) {
+                curvature.times(&unit, &mut column);
+                let listed = curvature.involved(self.classes).filter(|other| others.contains(other));
+                listed.for_each(|other| table[(other - others.start) * count + at] = column[other]);
+            }
+        }
+        Ok(table)
+    }
+
+    fn solve(&self, x: &mut [f64]) -> Result<()> {
+        let (exec, width, count) = (self.products.exec, self.products.width(), self.curvatures.len());
+        let blocks = exec.map(0..self.classes, |a| {
+            let table = self.between(a, 0..a + 1)?;
+            (0..=a).map(|b| self.products.hessian(&table[b * count..][..count])).collect::<Result<Vec<_>>>()
+        })?;
+        let entry = |i: usize, j: usize| {
+            blocks[i.max(j) / width][i.min(j) / width].at(i % width, j % width)
+                + if i == j { self.ridge(i) } else { 0.0 }
+        };
+        // A small factor is found at once, and takes a larger ridge if it must.
+        match (x.len() > 256).then(|| Cholesky::new(exec, || Triangle::of_entries(exec, x.len(), entry))).transpose()? {
+            Some(Some(factor)) => factor.solve(exec, x),
+            _ => Factor::new(x.len(), entry).map(|factor| factor.solve(x)),
+        }
+    }
+
+    /// By conjugate gradients. Also returns their number of steps.
+    fn solve_roughly(&self, x: Vec<f64>) -> Result<(Vec<f64>, usize)> {
+        let (products, width, classes) = (self.products, self.products.width(), self.classes);
+        let diagonal =
+            products.exec.map(0..classes, |c| products.hessian_diagonal(&self.between(c, c..c + 1)?))?.concat();
+        let (mut changes, mut forces, mut steps) = (vec![0.0; classes], vec![0.0; classes], 0);
+        let multiply = |direction: &[f64]| {
+            let mut product: Vec<f64> = direction.iter().enumerate().map(|(j, entry)| self.ridge(j) * entry).collect();
+            for (rows, curvatures) in products.rows.chunks(256).zip(self.curvatures.chunks(256)) {
+                products.exec.check()?;
+                vectorized!(Isa::active(), _ => for (&row, curvature) in rows.iter().zip(curvatures) {
+                    let row = products.design.row(row);
+                    for class in curvature.involved(classes) {
+                        changes[class] = row.dot(&direction[class * width..]) + direction[(class + 1) * width - 1];
+                    }
+                    curvature.times(&changes, &mut forces);
+                    for class in curvature.involved(classes) {
+                        row.add_to(forces[class], &mut product[class * width..][..width]);
+                        product[(class + 1) * width - 1] += forces[class];
+                    }
+                });
+            }
+            steps += 1;
+            Ok(Some(product).filter(|_| !products.exec.out_of_time()))
+        };
+        let precondition = |residual: &mut [f64]| {
+            residual.iter_mut().enumerate().for_each(|(j, residual)| *residual /= self.ridge(j) + 0.02 * diagonal[j])
+        };
+        Ok((conjugate_gradient(x, multiply, precondition, 0.05, MAX_GRADIENT_STEPS)?, steps))
     }
 }
