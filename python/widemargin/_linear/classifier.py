@@ -168,6 +168,8 @@ class LinearSVC(LogProbabilities, ClassifierMixin, LinearMachine):
         ndarray of shape (n_samples, n_classes)
         """
         odds = calibration(self, "probability_slope_") * self._values(X)
+        if odds.ndim == 2 and vars(self).get("_normalises_sigmoids"):  # a model imported from LIBLINEAR
+            odds = special.log_expit(odds)
         shares: Floats = special.softmax(odds, 1) if odds.ndim == 2 else special.expit(np.outer(odds, [-1, 1]))
         return shares
 

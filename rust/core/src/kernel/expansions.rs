@@ -1,12 +1,14 @@
 //! Evaluates many functions `Σ coefficient K(sample, ·)` at once, computing each kernel value only once.
 
 use super::gram::{Gram, KernelView};
+use crate::data::spread;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::simd::{Real, add_rows};
 
 /// Sources whose kernel values are held at once.
 const SOURCES: usize = 192;
+const SAMPLE: usize = 48;
 
 /// One function's terms among some sources: their positions there, and their coefficients.
 #[derive(Default)]
@@ -24,8 +26,15 @@ pub(crate) struct Expansions {
 }
 
 impl Expansions {
-    /// `order` lists every sample that may occur. Values will be right to about `tolerance`.
-    pub fn new(view: &KernelView, order: &[u32], functions: &[&[(u32, f64)]], tolerance: f64) -> Self {
+    /// `order` lists every sample that may occur. Values at rows like the `targets` will be right to about `tolerance`.
+    pub fn new(
+        exec: Exec,
+        view: &KernelView,
+        order: &[u32],
+        functions: &[&[(u32, f64)]],
+        targets: &[u32],
+        tolerance: f64,
+    ) -> Result<Self> {
         let mut place = vec![None; order.iter().max().map_or(0, |&last| last as usize + 1)];
         functions.iter().copied().flatten().for_each(|term| place[term.0 as usize] = Some(0));
         let sources: Vec<u32> = order.iter().copied().filter(|&sample| place[sample as usize].is_some()).collect();
@@ -45,7 +54,16 @@ impl Expansions {
             }
         }
         let is_quick = functions.iter().all(|terms| view.is_quick_enough(terms, tolerance));
-        Self { functions: functions.len(), is_quick, parts }
+        let mut expansions = Self { functions: functions.len(), is_quick, parts };
+        // The bound is often far too cautious, which a sample shows.
+        if let Some(quick) = view.quick.filter(|_| !is_quick && targets.len() > 4 * SAMPLE) {
+            let sample: Vec<u32> = spread(targets, SAMPLE).collect();
+            let rough = expansions.values_from(exec, quick, &sample)?;
+            let exact = expansions.values_from(exec, view.exact_once, &sample)?;
+            expansions.is_quick =
+                rough.iter().zip(exact).all(|(rough, exact)| (rough - exact).abs() <= tolerance / 6.0);
+        }
+        Ok(expansions)
     }
 
     /// Each function's values at a few hundred `targets`, one function after another.

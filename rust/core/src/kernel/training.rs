@@ -263,7 +263,7 @@ impl<'a> TrainingKernel<'a> {
                 quick_error: 1.01 * f32::ROUNDING * stored.magnitude,
                 exact: stored,
                 exact_once: stored,
-                is_cached: crate::solver::qp::tune("SCACHED", 1.0) > 0.0,
+                is_cached: true,
                 ..view
             },
             None => view,

@@ -28,8 +28,9 @@ pub(super) fn answer(
     let functions: Vec<&[(u32, f64)]> =
         readers.iter().flat_map(|reader| reader.parts).map(|part| &part.terms[..]).collect();
     let every_class: Vec<usize> = (0..study.classes.len()).collect();
-    let expansions =
-        kernel.with_view(|view| Expansions::new(view, &kernel.samples_of(&every_class), &functions, study.options.tol));
+    let expansions = kernel.with_view(|view| {
+        Expansions::new(exec, view, &kernel.samples_of(&every_class), &functions, test, study.options.tol)
+    })?;
     let mut order: Vec<usize> = (0..test.len()).collect();
     order.sort_unstable_by_key(|&at| kernel.rank(test[at]));
     let size = (TASK_VALUES / functions.len().max(1)).clamp(TASK_ROWS.0, TASK_ROWS.1);

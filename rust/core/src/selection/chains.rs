@@ -16,6 +16,8 @@ use crate::machine::{Examples, FitOptions, Outcome, Solved, Start, solve_calibra
 use crate::model::{Task, pairs};
 use crate::multiclass::Labels;
 
+const MANY_FOLDS: usize = 8;
+
 /// What all rounds share.
 pub(super) struct Study<'a> {
     pub candidates: &'a [Candidate],
@@ -110,7 +112,7 @@ impl Study<'_> {
         let smallest = folds.map(|fold| fold.train.len()).min()?;
         let whole = self.weigh_rows(&weights, self.options.class_weight).ok()?.for_losses;
         let pays = round.folds.len() > 2 && 10 * smallest >= 7 * whole.rows().len();
-        (pays && self.may_start_warm(kernel) && crate::solver::qp::tune("ANCHOR", 1.0) > 0.0).then_some(whole)
+        (pays && self.may_start_warm(kernel)).then_some(whole)
     }
 
     /// Whether every start leads to the same model. A limit, or a kernel with local optima, would let it show.
@@ -170,16 +172,15 @@ impl<'a> Chain<'a> {
         let examples = Examples { samples, targets, weights };
         let given = self.study.options.start_for(self.pair).filter(|_| self.kernel.design().is_none());
         let mut links: Vec<Link> = Vec::new();
-        for (at, &candidate) in self.round.candidates.iter().enumerate() {
+        // With few folds, an anchor saves less than it costs once each fold has a solution of its own to start from.
+        let count = if share.is_none() && self.round.folds.len() < MANY_FOLDS { 1 } else { usize::MAX };
+        for (at, &candidate) in self.round.candidates.iter().enumerate().take(count) {
             let clock = Instant::now();
             let previous = links.last().and_then(|link| link.0.as_ref().ok());
             let anchor = anchors.get(at).and_then(|link| link.0.as_ref().ok());
             // The anchor's own step shows how far this candidate is from the one before.
             let nearest = match (previous, anchor) {
-                (Some(previous), Some(anchor))
-                    if (anchor.0.report.iterations as f64) * crate::solver::qp::tune("NEAR", 1.0)
-                        <= previous.0.report.iterations as f64 =>
-                {
+                (Some(previous), Some(anchor)) if anchor.0.report.iterations <= previous.0.report.iterations => {
                     Some(previous)
                 }
                 _ => anchor.or(previous),
@@ -217,7 +218,7 @@ impl<'a> Chain<'a> {
         ensure!(!examples.samples.is_empty(), "a fold has no rows to fit on");
         let (exec, formulation) = (self.exec, machine.formulation());
         // An anchor is only a start, and need not be exact.
-        let tol = if share.is_some() { options.tol } else { options.tol * crate::solver::qp::tune("ATOL", 10.0) };
+        let tol = if share.is_some() { options.tol } else { options.tol * 10.0 };
         let options =
             &FitOptions { tol, probability: options.probability.filter(|_| is_pair && share.is_some()), ..*options };
         solve_calibrated(exec, formulation, self.kernel, examples, options, start, share.unwrap_or(0.0))

@@ -7,11 +7,14 @@ use super::precision::Ledger;
 use super::problem::{Problem, Variable};
 use super::seed::closest;
 use super::shrinking::Roster;
-use super::state::State;
+use super::state::{Extremes, State};
 use super::{Settings, Solver, pace};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::KernelView;
+
+/// The gap to which the variables near the margin are solved alone, as a share of the gradient's range.
+const ROUGH: f64 = 0.01;
 
 /// What a solved program leaves for its neighbours.
 pub(crate) struct Footing {
@@ -56,22 +59,13 @@ impl Footing {
         };
         let ratios: Vec<f64> = (0..origins.len()).filter_map(|v| Some(bound(v)? / self.values[origins[v]])).collect();
         let support = origins.iter().filter(|&&v| self.values[v] != 0.0).count();
-        let factor = ratios.first().copied().filter(|_| tune("FOLLOW", 2.0) * ratios.len() as f64 > support as f64);
+        let factor = ratios.first().copied().filter(|_| 2 * ratios.len() > support);
         let value = |v: usize| match factor {
             Some(factor) => bound(v).unwrap_or(factor * self.values[origins[v]]),
             None => self.values[origins[v]],
         };
         ((0..origins.len()).map(value).collect(), factor.unwrap_or(1.0))
     }
-}
-
-/// TEMPORARY
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static V: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    let v = V.get_or_init(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    v.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
 }
 
 impl<'a> Solver<'a> {
@@ -122,15 +116,15 @@ impl<'a> Solver<'a> {
         let mut solver = Self::assemble(exec, kernel, state, ledger, settings);
         solver.take_stock();
 
-        let (support, free) = (solver.state.support().len() as f64, solver.state.free_count() as f64);
-        let share = if factor == 1.0 { tune("BAND1", 0.25) } else { tune("BAND2", 0.5) };
-        let in_doubt = (share * support + tune("BANDF", 2.0) * free) as usize + pace::SMALL / 2;
+        // New bounds move the margin further than the loss of some variables does.
+        let (support, free) = (solver.state.support().len(), solver.state.free_count());
+        let in_doubt = if factor == 1.0 { support / 2 } else { support } + 3 * free + pace::SMALL / 2;
         if let Some(quick) = kernel.quick.filter(|_| settings.shrinking && 2 * in_doubt < all.len()) {
             let distance = |&v: &u32| ((footing.slope(origins[v as usize]).abs() - problem.epsilon).abs(), v);
             let roster = Roster::keeping(&solver.state, closest(all.iter().map(distance).collect(), in_doubt));
-            let mut range = super::state::Extremes::EMPTY;
+            let mut range = Extremes::EMPTY;
             origins.iter().for_each(|&v| range.include(footing.slope(v), footing.slope(v)));
-            solver.descend_from(roster, quick, tune("BANDTOL", 0.01) * range.gap())?;
+            solver.descend_from(roster, quick, ROUGH * range.gap())?;
         }
         Ok(solver)
     }

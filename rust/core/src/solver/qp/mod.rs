@@ -26,7 +26,7 @@ mod smo;
 mod state;
 mod working_set;
 
-pub(crate) use footing::{Footing, tune};
+pub(crate) use footing::Footing;
 pub(crate) use problem::{Problem, Variable, scramble};
 
 use self::shrinking::Roster;
