@@ -211,9 +211,7 @@ impl<'a> Chain<'a> {
             if first == 0.0 || second == 0.0 {
                 return Ok((Solved::walkover(first > 0.0, second > 0.0, options.probability.is_some()), None));
             }
-            if let Machine::NuSvc(machine) = machine {
-                machine.check_balance(first.max(second), first.min(second))?;
-            }
+            machine.check_balance([first, second].into_iter())?;
         }
         ensure!(!examples.samples.is_empty(), "a fold has no rows to fit on");
         let (exec, formulation) = (self.exec, machine.formulation());

@@ -41,7 +41,13 @@ impl Machine {
         }
     }
 
-    pub(super) fn formulation(&self) -> &dyn Formulation {
+    /// Refuses a nu that two classes of these total weights cannot meet.
+    pub(crate) fn check_balance(&self, totals: impl Iterator<Item = f64> + Clone) -> Result<()> {
+        let Self::NuSvc(machine) = self else { return Ok(()) };
+        machine.check_balance(totals.clone().fold(0.0, f64::max), totals.fold(f64::INFINITY, f64::min))
+    }
+
+    pub(crate) fn formulation(&self) -> &dyn Formulation {
         match self {
             Self::Svc(machine) => machine,
             Self::NuSvc(machine) => machine,

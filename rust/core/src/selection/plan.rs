@@ -16,12 +16,12 @@ pub enum Outcomes<'a> {
 }
 
 impl<'a> Outcomes<'a> {
-    pub(super) fn labels(self) -> Result<&'a [u32]> {
+    pub(crate) fn labels(self) -> Result<&'a [u32]> {
         let Self::Labels(labels) = self else { return Err(Error::Invalid("a classifier needs labels".to_owned())) };
         Ok(labels)
     }
 
-    pub(super) fn targets(self) -> Result<&'a [f64]> {
+    pub(crate) fn targets(self) -> Result<&'a [f64]> {
         let Self::Targets(y) = self else { return Err(Error::Invalid("a regression needs targets".to_owned())) };
         Ok(y)
     }
