@@ -54,8 +54,9 @@ def blocks(kernel: Callable[[Any, Any], Any], samples: Data, vectors: Data) -> I
         yield from (evaluate(kernel, part, vectors) for part in _parts(samples, _BLOCK_ENTRIES // count(vectors) + 1))
 
 
-def against_support(total: int, block: Callable[[Array, Array], Floats], support: Array) -> Iterator[Floats]:
-    """`blocks` for the training samples, given the function from which the core reads their kernel."""
+def against_support(samples: tuple[int, Callable[[Array, Array], Floats]], support: Array) -> Iterator[Floats]:
+    """`blocks` for the training samples, in the form in which the core takes them."""
+    total, block = samples
     for rows in _parts(np.arange(total), _BLOCK_ENTRIES // len(support) + 1):
         yield block(rows, support).reshape(len(rows), -1)
 

@@ -95,7 +95,7 @@ class OneClassSVM(DensityProbabilities, KernelOutlierDetector):
         self.__dict__.pop("density_marks_", None)
         if wants_probabilities(self):
             blocks = (
-                callable_kernel.against_support(*samples, self._model.support()) if callable(self.kernel) else [samples]
+                callable_kernel.against_support(samples, self._model.support()) if callable(self.kernel) else [samples]
             )
             values = np.concatenate([self._model.values(block, self.n_jobs).ravel() for block in blocks])
             self.density_marks_ = np.array(selection.density_marks(values, outcomes.sample_weight))

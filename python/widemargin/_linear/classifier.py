@@ -104,6 +104,7 @@ class LinearSVC(LogProbabilities, ClassifierMixin, LinearMachine):
         return slope
 
     def _keep(self, coef: Floats, intercept: Floats) -> None:
+        self.__dict__.pop("_normalises_sigmoids", None)
         if len(coef) == 2:  # Crammer and Singer's two functions, of which only the difference matters
             coef, intercept = coef[1:] - coef[:1], intercept[1:] - intercept[:1]
             self._duals = [(self._duals[1][0], 2 * self._duals[1][1])]

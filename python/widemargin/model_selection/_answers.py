@@ -17,7 +17,9 @@ def recipe_for(model: Any, method: str) -> tuple[str, Callable[[Floats], Array]]
     if is_regressor(model):
         return ("predictions", np.ravel) if method == "predict" else None
     if not is_classifier(model):
-        return {"predict": ("predictions", _signs), "decision_function": ("values", np.ravel)}.get(method)
+        if method == "predict":
+            return "predictions", _signs
+        return ("values", np.ravel) if method == "decision_function" else None
     classes, has_kernel = model.classes_, hasattr(model, "kernel")
     by_class = has_kernel and len(classes) > 2 and model.decision_function_shape == "ovr"
     match method:

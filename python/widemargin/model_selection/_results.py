@@ -44,7 +44,8 @@ def _column(candidates: list[Candidate], name: str) -> Any:
     """One parameter's values, masked where a candidate does not set it."""
     values = {at: candidate[name] for at, candidate in enumerate(candidates) if name in candidate}
     is_numeric = all(isinstance(value, Number | np.bool_) for value in values.values())
-    column = np.ma.masked_all(len(candidates), np.array(list(values.values())).dtype if is_numeric else object)
+    kind = np.array(list(values.values())).dtype if is_numeric else object
+    column: Any = np.ma.MaskedArray(np.zeros(len(candidates), kind), mask=True)
     for at, value in values.items():
         column[at] = value
     return column

@@ -32,7 +32,7 @@ class Task:
         rows = np.arange(count(X))
         splits = check_cv(cv, y, classifier=is_classifier(estimator)).split(X, y, **split_params)
         # Indexing also takes masks and negative numbers, and refuses a row that is not there.
-        numbered = [(rows[np.asarray(train, None if len(train) else int)], rows[test]) for train, test in splits]
+        numbered = [(rows[train], rows[test]) for train, test in splits]
         if not numbered:
             raise ValueError("No fits were performed. Was the CV iterator empty?")
         return cls(estimator, X, y, numbered, **rest)

@@ -200,7 +200,7 @@ impl<'a> Solver<'a> {
         let squared_norm =
             if status == Status::TimeLimit { state.tracked_squared_norm() } else { state.squared_norm() };
         let multipliers = (0..).zip(&extremes).map(|(group, extremes)| Multiplier {
-            value: state.multiplier(extremes),
+            value: state.multiplier(group, extremes),
             lowest_rise: self.precision.lowest_true_rise(state, group),
         });
         Ok(Ok(Solution {

@@ -142,11 +142,35 @@ impl<'a> State<'a> {
 
     /// The mean slope of a group's free variables or, without any, the middle of the range that is optimal.
     /// Several groups all take the middle, so that their errors together stay within the gap.
-    pub fn multiplier(&self, extremes: &Extremes) -> f64 {
+    pub fn multiplier(&self, group: u32, extremes: &Extremes) -> f64 {
+        if let Some(extremes) = self.extremes_without_dust(group) {
+            return extremes.middle();
+        }
         let (middle, free) =
             (extremes.middle(), self.slots.iter().filter(|slot| slot.is_free() && self.problem.sums.len() == 1));
         let (sum, count) = free.fold((0.0, 0.0), |(sum, count), slot| (sum + slot.rise() - middle, count + 1.0));
         middle + sum / f64::max(count, 1.0)
+    }
+
+    /// A group's extremes if only rounding keeps any of its variables off a bound, as if it did not.
+    ///
+    /// Such a variable would pull the multiplier to one end of its range, and which end would depend on the start.
+    fn extremes_without_dust(&self, group: u32) -> Option<Extremes> {
+        let members = || self.all().filter(|&v| self.slot(v).group == group);
+        let largest = self.values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let mut extremes = Extremes::EMPTY;
+        for v in members() {
+            let (slot, variable, value) = (self.slot(v), &self.problem.variables[v as usize], self.values[v as usize]);
+            let (mut up, mut down) = (slot.up, slot.down);
+            if slot.is_free() {
+                let dust = 1e-11 * largest.min(variable.high - variable.low);
+                let mut stops =
+                    [true, false].map(|upward| variable.stop(value, self.problem.epsilon, upward)).into_iter();
+                (up, down) = variable.offsets(stops.find(|stop| (stop - value).abs() <= dust)?, self.problem.epsilon);
+            }
+            extremes.include(slot.gradient + up, slot.gradient + down);
+        }
+        Some(extremes)
     }
 
     /// The non-zero variables and their values.
