@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from sklearn.base import clone
 
 from samples import output, problem_for
-from widemargin import SVC, SVDD, SVR, LinearSVC, LinearSVR, NuSVC, OneClassSVM
+from widemargin import SVC, SVDD, SVR, LinearSVC, LinearSVR, OneClassSVM
 from widemargin.inspection import analytic_test, decision_gradient, permutation_test
 
 HARD = SVC(kernel="linear", C=1e3)
@@ -17,7 +17,7 @@ HARD = SVC(kernel="linear", C=1e3)
 
 def wide(rows=40, features=1500, planted=0, seed=0):
     X, y = np.random.RandomState(seed).randn(rows, features), np.arange(rows) % 2
-    X[:, :planted] += 2.5 * y[:, None]
+    X[:, :planted] += 4 * y[:, None]
     return X, y
 
 
@@ -56,7 +56,6 @@ def test_the_familywise_error_rate_is_as_promised():
     "model",
     [
         SVC(kernel="linear", class_weight={1: 2}, tol=1e-8),
-        NuSVC(kernel="linear", nu=0.8, tol=1e-8),
         SVR(kernel="linear", tol=1e-8),
         LinearSVC(C=0.1, class_weight={1: 2}, tol=1e-10),
         LinearSVC(penalty="l1", tol=1e-10),

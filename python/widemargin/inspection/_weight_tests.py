@@ -12,7 +12,7 @@ from sklearn.base import clone, is_classifier
 
 from .._estimator import progress_bar
 from .._inputs import Outcomes, check_features, seed_from
-from .._kernel.classifiers import SVC, NuSVC
+from .._kernel.classifiers import SVC
 from .._kernel.regressors import SVR, NuSVR
 from .._linear.classifier import LinearSVC
 from .._linear.regressor import LinearSVR
@@ -53,7 +53,7 @@ def permutation_test(
 
     Parameters
     ----------
-    estimator : LinearSVC, LinearSVR, or SVC, NuSVC, SVR or NuSVR with ``kernel="linear"``
+    estimator : LinearSVC, LinearSVR, or SVC, SVR or NuSVR with ``kernel="linear"``
         It need not be fitted, and is not changed. Its `n_jobs` and `verbose` apply.
     X : array-like or sparse matrix of shape (n_samples, n_features)
     y : array-like of shape (n_samples,)
@@ -120,12 +120,12 @@ def analytic_test(estimator: Any, X: Data, y: Data) -> WeightTest:
 
 def _checked(estimator: Any) -> Any:
     is_linear = isinstance(estimator, LinearSVC | LinearSVR) or (
-        isinstance(estimator, SVC | NuSVC | SVR | NuSVR) and estimator.kernel == "linear"
+        isinstance(estimator, SVC | SVR | NuSVR) and estimator.kernel == "linear"
     )
     if not is_linear or getattr(estimator, "multi_class", "ovr") not in ("ovo", "ovr"):
         raise TypeError(
-            "Weights can be tested for LinearSVC, LinearSVR and kernel='linear', with classes taken in pairs or one "
-            f"against the rest. Got {estimator!r}."
+            "Weights can be tested for LinearSVC, LinearSVR, and SVC, SVR or NuSVR with kernel='linear', with classes "
+            f"taken in pairs or one against the rest. Got {estimator!r}."
         )
     model = clone(estimator)
     check_parameters(model, model._rules)

@@ -7,6 +7,8 @@ use crate::simd::dot;
 
 /// Pairwise probabilities stay this far from 0 and 1 when they are coupled.
 const LEAST: f64 = 1e-7;
+/// The log-odds against a class that had no rows.
+const HOPELESS: f64 = 50.0;
 
 /// For each pair of classes, the first has the probability `1 / (1 + exp(-slope · value - offset))`.
 #[derive(Clone, Debug)]
@@ -42,6 +44,10 @@ impl Calibration {
             let r = (1.0 / (1.0 + (-odds).exp())).clamp(LEAST, 1.0 - LEAST);
             form[i * classes + i] += (1.0 - r) * (1.0 - r);
             form[j * classes + j] += r * r;
+            if self.decides && odds.abs() >= HOPELESS {
+                // The loser gets nothing, where it would otherwise soak up some of the other pairs' disagreement.
+                form[(classes + 1) * if odds > 0.0 { j } else { i }] += 1e20;
+            }
             form[j * classes + i] -= r * (1.0 - r);
             form[i * classes + j] -= r * (1.0 - r);
         }
