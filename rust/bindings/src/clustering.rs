@@ -1,6 +1,54 @@
-//! Clustering.
+//! Support vector clustering.
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
+use widemargin::{Clustering, Clusters, FitOptions, Samples};
+
+use crate::arrays::{BorrowedMatrix, class_array};
+use crate::gateway::{Controls, to_python};
+use crate::kernel_fit::{KernelFit, unpack};
+use crate::privileged::QpSettings;
+use crate::settings::{KernelInput, Outcomes, unknown};
+
+type Numbers<'py> = Bound<'py, PyArray1<isize>>;
+
+#[derive(FromPyObject)]
+struct Settings {
+    nu: f64,
+    n_segment_points: usize,
+}
 
 #[pymodule(submodule)]
-pub mod clustering {}
+pub mod clustering {
+    use super::*;
+
+    /// The sphere, the rows inside it, and their clusters.
+    #[pyfunction]
+    fn fit<'py>(
+        estimator: &Bound<'py, PyAny>,
+        x: KernelInput,
+        outcomes: Outcomes,
+        controls: &Controls,
+    ) -> PyResult<(KernelFit, Numbers<'py>, Numbers<'py>)> {
+        let (py, Settings { nu, n_segment_points }) = (estimator.py(), estimator.extract()?);
+        let options = estimator.extract::<QpSettings>()?.options(&outcomes)?;
+        let Clusters { sphere, members, labels } = x.with_samples(estimator, |samples| {
+            let Samples::Features(x, spec) = samples else { return Err(to_python(unknown("kernel", "precomputed"))) };
+            let machine = Clustering { gamma: spec.gamma, nu, segment_points: n_segment_points };
+            controls.run(py, |runtime| machine.fit(x, &FitOptions { runtime, ..options }))
+        })?;
+        Ok((unpack(sphere), class_array(py, members), class_array(py, labels)))
+    }
+
+    /// For each row of `x`, the number of the nearest row of `members`.
+    #[pyfunction]
+    fn nearest<'py>(
+        py: Python<'py>,
+        members: BorrowedMatrix,
+        x: BorrowedMatrix,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Numbers<'py>> {
+        let (members, x) = (members.view()?, x.view()?);
+        Ok(class_array(py, Controls::with_jobs(n_jobs).run(py, |runtime| Clustering::nearest(members, x, &runtime))?))
+    }
+}

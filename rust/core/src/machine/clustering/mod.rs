@@ -1,1 +1,113 @@
-//! Support vector clustering.
+//! Support vector clustering (Ben-Hur, Horn, Siegelmann and Vapnik, 2001).
+//!
+//! The smallest sphere around the rows under the RBF kernel encloses a region of their own space. Two rows inside it
+//! are *linked* if evenly spaced points of the segment between them are all inside too, and the clusters are the
+//! connected components. Every pair counts: a pair is skipped only if it is already connected, or if a bound shows that
+//! it is not linked.
+
+mod atlas;
+mod blocks;
+mod contour;
+mod distances;
+mod dual_tree;
+mod kd_tree;
+mod landscape;
+mod sets;
+mod sketch;
+
+use std::time::Instant;
+
+use self::contour::Contour;
+use self::distances::Reference;
+use self::kd_tree::{KdTree, MAX_FEATURES};
+use self::sets::Sets;
+use super::{Fit, FitOptions, Svdd};
+use crate::data::{Matrix, Weights, check_values};
+use crate::error::{Result, check_parameter, ensure};
+use crate::exec::Runtime;
+use crate::kernel::{Gamma, KernelKind, KernelSpec, Samples};
+use crate::solver::Status;
+
+const MAX_SEGMENT_POINTS: usize = 10_000;
+
+/// Support vector clustering.
+#[derive(Clone, Copy, Debug)]
+pub struct Clustering {
+    /// The coefficient of the RBF kernel. A higher one gives more clusters.
+    pub gamma: Gamma,
+    /// An upper bound on the share of rows outside the sphere.
+    pub nu: f64,
+    /// The points of each segment that are tested, besides its ends.
+    pub segment_points: usize,
+}
+
+/// The result of [`Clustering::fit`].
+pub struct Clusters {
+    /// The sphere. If time ran out, its report says so, and some clusters may be in pieces.
+    pub sphere: Fit,
+    /// The rows of positive weight that are inside the sphere, ascending. There is at least one.
+    pub members: Vec<u32>,
+    /// Each member's cluster. They are numbered from zero, in order of their first member.
+    pub labels: Vec<u32>,
+}
+
+impl Clustering {
+    /// Finds the sphere, and the clusters of the rows inside it.
+    pub fn fit(&self, x: Matrix, options: &FitOptions) -> Result<Clusters> {
+        let (points, started) = (self.segment_points, Instant::now());
+        let range = format!("[1, {MAX_SEGMENT_POINTS}]");
+        check_parameter("n_segment_points", points, (1..=MAX_SEGMENT_POINTS).contains(&points), &range)?;
+        let spec = KernelSpec { kind: KernelKind::Rbf, gamma: self.gamma, ..KernelSpec::default() };
+        let mut sphere = Svdd::Nu(self.nu).fit(Samples::Features(x, spec), options)?;
+        let values = sphere.model.values(x, &options.runtime)?;
+        let mut members = Weights::new(options.sample_weight, x.rows())?.rows().to_vec();
+        // With nu = 1, every row is at its bound, and rounding may leave even the innermost outside.
+        let boundary = members.iter().map(|&row| values[row as usize]).fold(f64::NEG_INFINITY, f64::max).min(0.0);
+        members.retain(|&row| values[row as usize] >= boundary);
+
+        let contour = Contour::new(&sphere.model, boundary, options.tol / 2.0, points)?;
+        let max_time = options.runtime.max_time.map(|limit| (limit - started.elapsed().as_secs_f64()).max(1e-9));
+        let work = 100.0 * members.len() as f64 * (contour.weights.len() + 64) as f64;
+        let labels = Runtime { max_time, ..options.runtime }.run(work, |exec| {
+            let sets = Sets::new(members.len());
+            if x.columns() <= MAX_FEATURES {
+                dual_tree::connect(exec, &contour, x, &members, &sets)?;
+            } else {
+                blocks::connect(exec, &contour, x, &members, &sets)?;
+            }
+            Ok((sets.labels(), exec.out_of_time()))
+        })?;
+        if labels.1 {
+            sphere.reports[0].status = Status::TimeLimit;
+        }
+        Ok(Clusters { sphere, members, labels: labels.0 })
+    }
+
+    /// For each row of `x`, the number of the nearest row of `members`.
+    pub fn nearest(members: Matrix, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
+        const TASK_WORK: usize = 1 << 24;
+        let (given, expected) = (x.columns(), members.columns());
+        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        ensure!(members.rows() > 0, "the model has no rows inside its sphere");
+        let [all_members, rows] = [members, x].map(|x| (0..x.rows() as u32).collect::<Vec<_>>());
+        let row_work = members.rows() * (members.row_size() + 8);
+        let parts = runtime.run(x.rows() as f64 * row_work as f64, |exec| {
+            check_values(exec, members).and_then(|()| check_values(exec, x))?;
+            // A tree pays for itself only over many queries.
+            if given <= MAX_FEATURES && x.rows() > 64 {
+                let tree = KdTree::new(exec, members, &all_members, 8)?;
+                return exec.map(rows.chunks(256), |rows| {
+                    Ok(kd_tree::points(x, rows).map(|point| tree.nearest(&point)).collect::<Vec<_>>())
+                });
+            }
+            let reference = Reference::new(exec, members, &all_members)?;
+            exec.map(rows.chunks((TASK_WORK / row_work).clamp(1, 64)), |rows| {
+                let distances = reference.distances(exec, x, rows)?;
+                let least =
+                    |row: &[f64]| (1..members.rows()).fold(0, |best, at| if row[at] < row[best] { at } else { best });
+                Ok(distances.chunks(reference.stride()).map(|row| least(row) as u32).collect())
+            })
+        })?;
+        Ok(parts.concat())
+    }
+}
