@@ -9,11 +9,11 @@ from sklearn.utils.metaestimators import available_if
 from ._docstrings import documented
 from ._estimator import Report
 from ._inputs import Outcomes, check_features, check_labels, check_weights, class_outcomes, class_weights, seed_from
-from ._kernel.classifiers import KernelClassifier
 from ._kernel.docstrings import ENTRIES
+from ._kernel.weights_or_kernel import WeightsOrKernel
 from ._parameters import FLOAT, NONE, RULES, Rule, integer
-from ._types import Array, ClassWeight, Data, Floats, Gamma, Kernel, RandomState
-from ._widemargin import Controls, fit_kernel_pegasos, fit_linear_pegasos, linear_classes, linear_values
+from ._types import ClassWeight, Data, Gamma, Kernel, RandomState
+from ._widemargin import Controls, fit_kernel_pegasos, fit_linear_pegasos
 
 
 @documented(
@@ -34,7 +34,7 @@ from ._widemargin import Controls, fit_kernel_pegasos, fit_linear_pegasos, linea
     support_="ndarray of shape (n_SV,)\nThe rows that ever violated the margin. Not kept for the linear kernel.",
     n_iter_="int\nThe passes that were begun.",
 )
-class PegasosSVC(KernelClassifier):
+class PegasosSVC(WeightsOrKernel):
     """A support vector classifier trained by Pegasos.
 
     Minimises ``alpha |w|^2 / 2 + mean(weight * max(0, 1 - y f(x)))`` for a fixed number of passes, with no tolerance.
@@ -172,41 +172,3 @@ class PegasosSVC(KernelClassifier):
         self.__dict__.pop("_weights", None)
         self.__dict__.pop("_stream", None)
         return reports
-
-    def _detach_model(self, state: dict[str, Any]) -> Any:
-        if "_model" in state:
-            return super()._detach_model(state)
-        coef, intercept = state.pop("_weights")
-        return coef.ravel(), intercept
-
-    def _attach_model(self, model: Any) -> None:
-        if isinstance(model, tuple):
-            self._weights = model
-        else:
-            super()._attach_model(model)
-
-    @property
-    def coef_(self) -> Floats:
-        coef: Floats = self._fitted("_weights")[0]
-        return coef
-
-    @property
-    def intercept_(self) -> Floats:
-        intercept: Floats = (
-            self._weights[1] if "_weights" in vars(self) else self._fitted("_model").intercepts() * self._sign()
-        )
-        return intercept
-
-    def decision_function(self, X: Data) -> Floats:
-        """Evaluate the decision function, as `LinearSVC` does for the linear kernel and as `SVC` does for others."""
-        if "_weights" not in vars(self):
-            return super().decision_function(X)
-        values = linear_values((self.coef_.ravel(), self.intercept_), check_features(self, X, reset=False), self.n_jobs)
-        return values.ravel() if len(self.classes_) == 2 else values
-
-    def predict(self, X: Data) -> Array:
-        """Predict the class of each row."""
-        if "_weights" not in vars(self):
-            return super().predict(X)
-        X = check_features(self, X, reset=False)
-        return self.classes_.take(linear_classes((self.coef_.ravel(), self.intercept_), X, self.n_jobs))
