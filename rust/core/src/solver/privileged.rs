@@ -1,1 +1,0 @@
-//! The dual of SVM+.
