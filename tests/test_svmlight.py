@@ -151,6 +151,7 @@ def test_many_chunks_on_any_number_of_threads(tmp_path, line_end):
 def test_extreme_but_legal_files():
     X, _ = load("1 1:1e-320 2147483646:1.7e308")
     assert (X.shape, X.data.tolist()) == ((1, 2147483646), [1e-320, 1.7e308])
+    assert dumped(X, [1], zero_based=False) == b"1 1:1e-320 2147483646:1.7e+308\n"
     assert load("1 " + " ".join(f"{index}:1" for index in range(100_000, 0, -1)))[0].nnz == 100_000
     assert load("# nothing\n")[0].shape == (0, 1)
 

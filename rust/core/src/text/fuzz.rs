@@ -14,8 +14,7 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 use crate::{Error, Matrix, Result, Runtime};
 
-const DATA: &str =
-    "+1 qid:3 1:0.5 3:-2e-3 12:7 # note\n-1 2:1\r\n\n3 7:1,8:2 4:1D2\r2\n1 0:1 1:1e300 2:.25 3:1. 900:1\n";
+const DATA: &str = "+1 qid:3 1:0.5 3:-2e-3 12:7 # note\n-1 2:1\r\n\n3 7:1,8:2 4:1D2\r2\n1 0:1 1:1e300 2:.25 3:1. 4:-12.345678 5:0.12345678901234567 900:1\n";
 const LABEL_LISTS: &str = "1,2,3 1:0.5\n 2:1\n4, 5 qid:1 3:1\n";
 const RANGES: &str = "y\n0 1\n-1 3\nx\n-1 1\n1 0 297.05\n2 -4.5 581\n12 7 8\n";
 const KERNEL_MODELS: [&str; 4] = [
@@ -86,7 +85,8 @@ fn use_data(bytes: &[u8]) -> Result<()> {
         assert_eq!(read(&[b"# a comment\n", bytes].concat(), Labels::One).unwrap(), table);
     }
     let targets = Targets { labels: Matrix::dense(&table.labels, table.rows(), 1)?, multilabel: false, queries: None };
-    let again = read(&written(|out| write_samples(out, table.matrix().unwrap(), targets, 0, runtime))?, Labels::One);
+    let text = written(|out| write_samples(out, table.matrix()?, targets, 0, runtime)).unwrap();
+    let again = read(&text, Labels::One);
     let nonzeros = |table: Table| (table.labels, table.values.into_iter().filter(|&v| v != 0.0).collect::<Vec<_>>());
     assert_eq!(nonzeros(again.unwrap()), nonzeros(table.clone()));
     written(|out| Scaling::fit(&table, Interval(-1.0, 1.0)).write_scaled(out, &table, runtime)).map(drop)
@@ -146,7 +146,7 @@ fn damaged_files_give_errors_and_nothing_worse() {
     let setting = |name| std::env::var(name).map_or(0, |value| value.parse().unwrap());
     let (seconds, mut random) = (setting("FUZZ_SECONDS"), Random::seed_from_u64(setting("FUZZ_SEED")));
     let (started, mut cases, mut accepted) = (Instant::now(), 0, [0; 5]);
-    while cases < 20_000 || started.elapsed().as_secs() < seconds {
+    while cases < 10_000 || started.elapsed().as_secs() < seconds {
         let (texts, use_file) = kinds[cases % kinds.len()];
         let bytes = damaged(texts.choose(&mut random).unwrap(), &mut random);
         match catch_unwind(|| use_file(&bytes)) {

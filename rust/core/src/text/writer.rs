@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::number::{put_exact, put_integer};
-use crate::data::{Matrix, RowReader, check_values};
+use crate::data::{Matrix, RowReader};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
 
@@ -66,7 +66,6 @@ pub fn write_samples(out: Output, x: Matrix, targets: Targets, first_index: u32,
     ensure!(labels.rows() == rows, "X.shape[0] and y.shape[0] should be the same, got {rows} and {}.", labels.rows());
     ensure!(multilabel || labels.columns() == 1, "expected y of shape (n_samples,), got {} columns", labels.columns());
     ensure!(queries.is_none_or(|queries| queries.len() == rows), "expected query_id of shape ({rows},)");
-    runtime.run(0.0, |exec| check_values(exec, x))?;
     let mut reader = RowReader::new(x);
     // Readers that guess the base take a file without index 0 for one-based, and would move every column.
     let hides_its_base = first_index == 0 && (0..rows).all(|row| !matches!(reader.entries(row), [(0, _), ..]));
@@ -77,13 +76,18 @@ pub fn write_samples(out: Output, x: Matrix, targets: Targets, first_index: u32,
             if multilabel {
                 put_joined(text, b',', labels.entries(row), |text, label| put_integer(text, label.0.into()));
             } else {
-                put_exact(text, labels.dense(row)[0]);
+                let label = labels.dense(row)[0];
+                ensure!(label.is_finite(), "Input y contains {label} in row {row}.");
+                put_exact(text, label);
             }
             if let Some(queries) = queries {
                 text.extend_from_slice(b" qid:");
                 put_integer(text, queries[row]);
             }
             let entries = features.entries(row);
+            if let Some((column, value)) = entries.iter().find(|entry| !entry.1.is_finite()) {
+                ensure!(false, "Input X contains {value} in row {row}, column {column}.");
+            }
             let would_be_blank = text.len() == line_start && entries.is_empty();
             text.push(b' ');
             if would_be_blank || (row == 0 && hides_its_base) {
