@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import pickle
 import re
 from pathlib import Path
 
@@ -93,7 +94,7 @@ def test_kernel_models_go_both_ways(run, flags, labels):
         values.append(np.array(decisions)[2:])
         run(f"wm-predict test {name} out")
         np.testing.assert_allclose(read_output(False)[0], predictions, atol=1e-9)
-        estimator = load_libsvm_model(name, n_features=files.X.shape[1])
+        estimator = pickle.loads(pickle.dumps(load_libsvm_model(name, n_features=files.X.shape[1])))
         np.testing.assert_allclose(estimator.predict(files.X), predictions, atol=1e-9)
         dump_libsvm_model(estimator, "again")
         again = real_values(libsvm.svm_load_model("again"), files.test)[0]
@@ -148,7 +149,7 @@ def test_linear_models_go_both_ways(run, flags, labels):
         values.append(np.array(decisions)[2:])
         run(f"wm-linear-predict test {name} out")
         np.testing.assert_allclose(read_output(False)[0], predictions, atol=1e-9)
-        estimator = load_liblinear_model(name)
+        estimator = pickle.loads(pickle.dumps(load_liblinear_model(name)))
         np.testing.assert_allclose(estimator.predict(files.X[:, :5]), predictions, atol=1e-9)
         dump_liblinear_model(estimator, "again")
         again = liblinear.predict(files.test_y, files.test, liblinear.load_model("again"), "-q")[0]
@@ -241,6 +242,7 @@ def test_a_model_cut_anywhere_is_refused(estimator, dump, load):
         (LinearSVC(), (1, 2**31), dump_liblinear_model, "integer labels"),
         (SVC(kernel="laplacian"), (1, 2), dump_libsvm_model, "only linear, poly"),
         (SVC(kernel=lambda A, B: A @ B.T), (1, 2), dump_libsvm_model, "callable"),
+        (SVC(break_ties=True), (1, 2, 3), dump_libsvm_model, "break_ties"),
         (SVDD(), (1, 2), dump_libsvm_model, "Got SVDD"),
         (SVC(), (1, 2), dump_liblinear_model, "Got SVC"),
     ],

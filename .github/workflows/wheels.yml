@@ -31,6 +31,9 @@ jobs:
         run: |
           python -m pip install dist/*.whl
           python examples/demo.py
+          printf '1 1:1\n2 1:-1\n' > data
+          wm-train data
+          wm-predict data data.model out
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

@@ -52,9 +52,9 @@ def load_liblinear_model(f: File) -> Any:
         model.set_params(fit_intercept=bias > 0, intercept_scaling=bias if bias > 0 else None)
     if labels:
         model.classes_, model.class_weight_ = np.array(labels), np.ones(len(labels))
+    model._keep(coef, intercept)
     if parameters.get("loss") == "logistic":
         model.probability, model.probability_slope_, model._normalises_sigmoids = True, 1.0, True
-    model._keep(coef, intercept)
     model.n_features_in_, model.fit_status_ = coef.shape[1], 0
     return model
 

@@ -85,6 +85,8 @@ def dump_libsvm_model(model: Any, f: File, *, zero_based: bool = False) -> None:
     if svm_type is None:
         raise TypeError(f"LIBSVM's file holds SVC, NuSVC, OneClassSVM, SVR or NuSVR. Got {type(model).__name__}.")
     fitted, labels = model._fitted("_model"), integer_labels(model)
+    if len(labels) > 2 and model.break_ties:
+        raise ValueError("LIBSVM gives tied votes to the earliest label, so its file cannot hold break_ties=True.")
     order = [int(position) for position in vars(model).get("_tie_order", range(len(labels)))]
     facts = _Facts(svm_type, labels, order, vars(model).get("noise_scale_"), vars(model).get("density_marks_"))
     with destination(f) as out:

@@ -17,10 +17,18 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
     (!is_special).then(|| path.canonicalize().unwrap_or_else(|_| path.to_owned()))
 }
 
+/// Starts a file's replacement. A rename would ignore that the file is read-only, so that is checked here.
+fn replace(path: PathBuf) -> io::Result<AtomicWriteFile> {
+    if path.exists() {
+        File::options().write(true).open(&path)?;
+    }
+    AtomicWriteFile::open(path)
+}
+
 /// Fails now if [`write_file`] could not create this file later.
 pub fn check_writable(path: &Path) -> Result<()> {
     match replaceable(path) {
-        Some(target) => AtomicWriteFile::open(target).and_then(AtomicWriteFile::discard),
+        Some(target) => replace(target).and_then(AtomicWriteFile::discard),
         None if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         None => Ok(()),
     }
@@ -31,7 +39,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
 pub fn write_file(path: &Path, write: impl FnOnce(Output) -> Result<()>) -> Result<()> {
     let attempt = || match replaceable(path) {
         Some(target) => {
-            let mut file = AtomicWriteFile::open(target)?;
+            let mut file = replace(target)?;
             write(&mut file)?;
             Ok(file.commit()?)
         }

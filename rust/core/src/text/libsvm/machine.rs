@@ -9,7 +9,7 @@ use super::{LibsvmModel, SvmType};
 use crate::data::{OwnedFloats, OwnedMatrix, RowReader};
 use crate::error::{Result, ensure};
 use crate::exec::try_with_capacity;
-use crate::model::{Basis, Calibration, KernelModel, KernelParts, Task, column_for, pair_number, pairs};
+use crate::model::{Basis, Calibration, Decision, KernelModel, KernelParts, Task, column_for, pair_number, pairs};
 use crate::text::columns::Columns;
 use crate::text::labels::ascending;
 use crate::text::table::{Table, make_room};
@@ -24,7 +24,11 @@ impl LibsvmModel {
     pub fn new(svm_type: SvmType, model: &KernelModel, labels: &[i32], index_of: &dyn Fn(u32) -> i32) -> Result<Self> {
         let (count, task) = (model.support().len(), svm_type.task());
         let classes = if task == Task::Classification { model.class_sizes().len() } else { 0 };
-        ensure!(model.task() == task && labels.len() == classes, "the model does not match its type and labels");
+        ensure!(
+            model.task() == task && *model.decision() == Decision::Usual,
+            "LIBSVM's file holds only a model with one output, whose classes are chosen by a one-vs-one vote"
+        );
+        ensure!(labels.len() == classes, "there are {} labels for {classes} classes", labels.len());
         let mut vectors = Table::default();
         let kernel = match model.basis() {
             Basis::Vectors(kernel, matrix) => {
