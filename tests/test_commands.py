@@ -138,6 +138,15 @@ def test_the_same_data_give_the_same_model(run, command):
     assert Path("clean.model").read_text() == Path("messy.model").read_text()
 
 
+@pytest.mark.parametrize("command", ["wm-", "wm-linear-"])
+def test_a_long_test_file_keeps_its_order_and_scores(run, command):
+    run(f"{command}train -s {'3' if command == 'wm-' else '11'} targets")
+    report, once = run(f"{command}predict targets targets.model out").out, np.loadtxt("out")
+    write("long", Path("targets").read_text() * 1500)
+    assert run(f"{command}predict --threads 3 long targets.model out").out == report
+    np.testing.assert_allclose(np.loadtxt("out"), np.tile(once, 1500), atol=1e-12)
+
+
 def test_indices_are_never_guessed_and_may_be_huge(run):
     write("train", "1 0:5 2:7\n2 1:5 2:7\n3 2:7 2000000000:5\n")
     write("test", "2 1:5 2:7\n3 2:7 2000000000:5\n")

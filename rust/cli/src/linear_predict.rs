@@ -1,11 +1,11 @@
 //! `wm-linear-predict`.
 
-use widemargin::text::{Dialect, LiblinearModel, Table};
-use widemargin::{Result, Task};
+use widemargin::text::{Dialect, LiblinearModel, Reader, Table};
+use widemargin::{Result, Runtime, Task};
 
 use crate::arguments::{Arguments, QUIET, open};
 use crate::console::Console;
-use crate::predictions::{Predictions, Predictor, labels_line, predict_file};
+use crate::predictions::{Predictions, Transcript, labels_line};
 use crate::{Command, invalid};
 
 /// Stands in for LIBLINEAR's `predict`.
@@ -23,47 +23,48 @@ fn predict(arguments: &Arguments, console: &Console) -> Result<()> {
     if wants_probabilities && !model.solver.is_logistic() {
         return Err(invalid("probability output is only supported for logistic regression: train with -s 0, 6 or 7"));
     }
-    predict_file(LinearPredictor { model, wants_probabilities }, arguments, console)
+    let mut reader = Reader::new(open(&arguments.files[0])?, Dialect::ONE_BASED);
+    let heading = if wants_probabilities { labels_line(&model.listed_labels()) } else { String::new() };
+    let mut transcript = Transcript::new(heading, arguments)?;
+    // A prediction costs less than reading its row, so each thread predicts the rows that it has just read.
+    let work = |table: &mut Table| {
+        let serial = &Runtime { threads: Some(1), ..Runtime::default() };
+        let predictions = apply(&model, table, wants_probabilities, serial)?;
+        Ok((predictions.lines(serial)?, predictions))
+    };
+    console.stage("predicting", |runtime| {
+        reader.stream(&runtime, &work, &mut |table, (lines, predictions)| {
+            transcript.add(&predictions, &lines, &table.labels);
+            Ok(())
+        })
+    })?;
+    transcript.finish(model.solver.task(), "", console)
 }
 
-struct LinearPredictor {
-    model: LiblinearModel,
+fn apply(
+    model: &LiblinearModel,
+    table: &mut Table,
     wants_probabilities: bool,
-}
-
-impl Predictor for LinearPredictor {
-    const DIALECT: Dialect = Dialect::ONE_BASED;
-    const BATCH: usize = 2 << 20;
-    const ACCURACY_SUFFIX: &str = "";
-
-    fn task(&self) -> Task {
-        self.model.solver.task()
+    runtime: &Runtime,
+) -> Result<Predictions> {
+    let LiblinearModel { functions, labels, solver, .. } = model;
+    if let [label] = labels[..] {
+        return Ok(Predictions::of_one_label(label, table.rows(), wants_probabilities));
     }
-
-    fn heading(&self) -> String {
-        if self.wants_probabilities { labels_line(&self.model.listed_labels()) } else { String::new() }
+    table.set_width(functions.input_width());
+    let x = table.matrix()?;
+    if solver.task() != Task::Classification {
+        let mut values = functions.values(x, runtime)?;
+        if solver.task() == Task::OneClass {
+            values.iter_mut().for_each(|value| *value = if *value >= 0.0 { 1.0 } else { -1.0 });
+        }
+        return Ok(Predictions::plain(values));
     }
-
-    fn predict(&mut self, table: &mut Table, console: &Console) -> Result<Predictions> {
-        let LiblinearModel { functions, labels, .. } = &self.model;
-        if let [label] = labels[..] {
-            return Ok(Predictions::of_one_label(label, table.rows(), self.wants_probabilities));
-        }
-        table.set_width(functions.input_width());
-        let (x, runtime) = (table.matrix()?, &console.runtime());
-        if self.task() != Task::Classification {
-            let mut values = functions.values(x, runtime)?;
-            if self.task() == Task::OneClass {
-                values.iter_mut().for_each(|value| *value = if *value >= 0.0 { 1.0 } else { -1.0 });
-            }
-            return Ok(Predictions::plain(values));
-        }
-        let mut predictions = Predictions::of_classes(functions.classify(x, runtime)?, labels);
-        if self.wants_probabilities {
-            predictions.probabilities = probabilities(functions.values(x, runtime)?, labels.len());
-        }
-        Ok(predictions)
+    let mut predictions = Predictions::of_classes(functions.classify(x, runtime)?, labels);
+    if wants_probabilities {
+        predictions.probabilities = probabilities(functions.values(x, runtime)?, labels.len());
     }
+    Ok(predictions)
 }
 
 /// Each function's sigmoid, normalised over the classes.

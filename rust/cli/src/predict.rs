@@ -1,13 +1,15 @@
 //! `wm-predict`.
 
-use widemargin::text::{Columns, Dialect, General, LibsvmModel, Table};
+use widemargin::text::{Columns, Dialect, General, LibsvmModel, Reader, Table};
 use widemargin::{DensityMarks, KernelModel, Matrix, Result, Runtime, Task};
 
 use crate::arguments::{Arguments, QUIET, open};
 use crate::console::Console;
-use crate::predictions::{Predictions, Predictor, labels_line, predict_file};
+use crate::predictions::{Predictions, Transcript, labels_line};
 use crate::{Command, invalid};
 
+/// The text that is predicted at once: enough rows for every thread, and for ordering them by neighbourhood.
+const BATCH_BYTES: usize = 4 << 20;
 /// LIBSVM keeps the probabilities of two classes this far from 0 and 1.
 const LEAST_PROBABILITY: f64 = 1e-7;
 
@@ -33,22 +35,31 @@ fn predict(arguments: &Arguments, console: &Console) -> Result<()> {
         (false, true, _) => console.report("Model supports probability estimates, but disabled in prediction.")?,
         _ => {}
     }
-    let (columns, task, labels) = (model.columns(), model.svm_type().task(), model.labels().to_vec());
-    let predictor = KernelPredictor {
-        is_precomputed: model.kernel().is_none(),
-        density_marks: model.density_marks.map(DensityMarks),
-        machine: (labels.len() != 1).then(|| model.into_compact_machine(&columns)).transpose()?,
-        labels: if task == Task::OneClass { vec![1, -1] } else { labels },
-        wants_probabilities: wants_probabilities && task != Task::Regression,
-        task,
-        columns,
-        widest_batch: 0,
-        has_warned: false,
-    };
-    predict_file(predictor, arguments, console)
+    let predictor = Predictor::new(model, wants_probabilities)?;
+    let mut reader = Reader::new(open(&arguments.files[0])?, Dialect::ZERO_BASED);
+    let (mut transcript, runtime) = (Transcript::new(predictor.heading(), arguments)?, &console.runtime());
+    let (mut table, mut width, mut has_index_0) = (Table::default(), 0, false);
+    while reader.read_batch(&mut table, BATCH_BYTES, runtime)? {
+        (width, has_index_0) = (width.max(table.width), has_index_0 || table.indices.contains(&0));
+        let predictions = predictor.predict(&mut table, runtime)?;
+        transcript.add(&predictions, &predictions.lines(runtime)?, &table.labels);
+        console.show_bar("predicting", reader.source().share_read().unwrap_or(0.0));
+    }
+    match (predictor.is_precomputed, predictor.columns.indices()) {
+        (true, &[.., last]) if last as usize >= width => {
+            return Err(invalid(format!(
+                "the model needs kernel values up to index {last}, which the test file lacks"
+            )));
+        }
+        (false, &[first, ..]) if first > 0 && has_index_0 => {
+            console.warn("WARNING: the test file has index 0, and the model has not. Do both count from one base?");
+        }
+        _ => {}
+    }
+    transcript.finish(predictor.task, " (classification)", console)
 }
 
-struct KernelPredictor {
+struct Predictor {
     task: Task,
     /// `None` if there is a single label.
     machine: Option<KernelModel>,
@@ -57,11 +68,44 @@ struct KernelPredictor {
     is_precomputed: bool,
     wants_probabilities: bool,
     density_marks: Option<DensityMarks>,
-    widest_batch: usize,
-    has_warned: bool,
 }
 
-impl KernelPredictor {
+impl Predictor {
+    fn new(model: LibsvmModel, wants_probabilities: bool) -> Result<Self> {
+        let (columns, task, labels) = (model.columns(), model.svm_type().task(), model.labels().to_vec());
+        Ok(Self {
+            is_precomputed: model.kernel().is_none(),
+            density_marks: model.density_marks.map(DensityMarks),
+            machine: (labels.len() != 1).then(|| model.into_compact_machine(&columns)).transpose()?,
+            labels: if task == Task::OneClass { vec![1, -1] } else { labels },
+            wants_probabilities: wants_probabilities && task != Task::Regression,
+            task,
+            columns,
+        })
+    }
+
+    /// The start of the output file.
+    fn heading(&self) -> String {
+        match self.task {
+            _ if !self.wants_probabilities => String::new(),
+            Task::OneClass => "label normal outlier\n".to_owned(),
+            _ => labels_line(&self.labels),
+        }
+    }
+
+    /// Changes the table's features.
+    fn predict(&self, table: &mut Table, runtime: &Runtime) -> Result<Predictions> {
+        let Some(machine) = &self.machine else {
+            return Ok(Predictions::of_one_label(self.labels[0], table.rows(), self.wants_probabilities));
+        };
+        if self.is_precomputed {
+            let kernel = table.gather(self.columns.indices())?;
+            return self.apply(machine, Matrix::dense(&kernel, table.rows(), machine.input_width())?, runtime);
+        }
+        self.columns.project_keeping_norms(table);
+        self.apply(machine, table.matrix()?, runtime)
+    }
+
     fn apply(&self, machine: &KernelModel, x: Matrix, runtime: &Runtime) -> Result<Predictions> {
         if self.task == Task::Regression {
             return machine.values(x, runtime).map(Predictions::plain);
@@ -84,54 +128,5 @@ impl KernelPredictor {
         let likeliest = |shares: &[f64]| (0..classes).rev().max_by(|&a, &b| shares[a].total_cmp(&shares[b]));
         let winners = probabilities.chunks(classes).filter_map(likeliest).map(|class| class as u32).collect();
         Ok(Predictions { probabilities, ..Predictions::of_classes(winners, &self.labels) })
-    }
-}
-
-impl Predictor for KernelPredictor {
-    const DIALECT: Dialect = Dialect::ZERO_BASED;
-    const BATCH: usize = 16 << 20;
-    const ACCURACY_SUFFIX: &str = " (classification)";
-
-    fn task(&self) -> Task {
-        self.task
-    }
-
-    fn heading(&self) -> String {
-        match self.task {
-            _ if !self.wants_probabilities => String::new(),
-            Task::OneClass => "label normal outlier\n".to_owned(),
-            _ => labels_line(&self.labels),
-        }
-    }
-
-    fn predict(&mut self, table: &mut Table, console: &Console) -> Result<Predictions> {
-        let Some(machine) = &self.machine else {
-            return Ok(Predictions::of_one_label(self.labels[0], table.rows(), self.wants_probabilities));
-        };
-        self.widest_batch = self.widest_batch.max(table.width);
-        if self.is_precomputed {
-            let kernel = table.gather(self.columns.indices())?;
-            return self.apply(
-                machine,
-                Matrix::dense(&kernel, table.rows(), machine.input_width())?,
-                &console.runtime(),
-            );
-        }
-        if !self.has_warned && self.columns.indices().first() > Some(&0) && table.indices.contains(&0) {
-            console.warn("WARNING: the test file has index 0, and the model has not. Do both count from one base?");
-            self.has_warned = true;
-        }
-        self.columns.project_keeping_norms(table);
-        self.apply(machine, table.matrix()?, &console.runtime())
-    }
-
-    fn finish(&self) -> Result<()> {
-        match self.columns.indices().last() {
-            Some(&last) if self.is_precomputed && last as usize >= self.widest_batch => Err(invalid(format!(
-                "the model needs kernel values up to index {last}, but the test file's last is {}",
-                self.widest_batch.saturating_sub(1)
-            ))),
-            _ => Ok(()),
-        }
     }
 }

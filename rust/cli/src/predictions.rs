@@ -1,14 +1,14 @@
-//! What the two predicting commands share: a test file goes through a model in batches.
+//! What the two predicting commands share: the output file and the scores.
 
-use widemargin::text::{Dialect, General, Reader, Table, check_writable, put_exact, write_lines};
+use widemargin::text::{General, check_writable, put_exact, write_lines};
 use widemargin::{Result, Runtime, Task};
 
-use crate::arguments::{Arguments, open};
+use crate::arguments::Arguments;
 use crate::console::Console;
 use crate::invalid;
 use crate::scores::Scores;
 
-/// One batch's predictions.
+/// The predictions for one or more rows.
 pub struct Predictions {
     pub values: Vec<f64>,
     /// Each row's probabilities, if they are wanted.
@@ -29,9 +29,10 @@ impl Predictions {
         Self { values: vec![label.into(); rows], probabilities: vec![1.0; if with_probabilities { rows } else { 0 }] }
     }
 
-    fn write(&self, text: &mut Vec<u8>, runtime: &Runtime) -> Result<()> {
-        let width = self.probabilities.len() / self.values.len();
-        write_lines(text, (self.values.len(), 1 + width), runtime, &|rows, text| {
+    /// Their lines in the output file.
+    pub fn lines(&self, runtime: &Runtime) -> Result<Vec<u8>> {
+        let (mut lines, width) = (Vec::new(), self.probabilities.len() / self.values.len());
+        write_lines(&mut lines, (self.values.len(), 1 + width), runtime, &|rows, text| {
             for row in rows {
                 put_exact(text, self.values[row]);
                 for &probability in &self.probabilities[row * width..][..width] {
@@ -41,7 +42,8 @@ impl Predictions {
                 text.push(b'\n');
             }
             Ok(())
-        })
+        })?;
+        Ok(lines)
     }
 }
 
@@ -50,50 +52,36 @@ pub fn labels_line(labels: &[i32]) -> String {
     format!("labels{}\n", labels.iter().map(|label| format!(" {label}")).collect::<String>())
 }
 
-/// A model, ready for a test file.
-pub trait Predictor {
-    const DIALECT: Dialect;
-    /// Bytes of text in one batch.
-    const BATCH: usize;
-    /// What follows the accuracy on its line.
-    const ACCURACY_SUFFIX: &str;
-
-    fn task(&self) -> Task;
-
-    /// The start of the output file.
-    fn heading(&self) -> String;
-
-    /// May change the table's features.
-    fn predict(&mut self, table: &mut Table, console: &Console) -> Result<Predictions>;
-
-    /// Fails if the file as a whole did not suit the model.
-    fn finish(&self) -> Result<()> {
-        Ok(())
-    }
+/// The output file and the scores so far.
+pub struct Transcript<'a> {
+    arguments: &'a Arguments,
+    text: Vec<u8>,
+    scores: Scores,
 }
 
-/// Predicts the test file, writes the output file and reports the scores.
-pub fn predict_file<P: Predictor>(mut predictor: P, arguments: &Arguments, console: &Console) -> Result<()> {
-    let (runtime, output) = (console.runtime(), &arguments.files[2]);
-    let mut reader = Reader::new(open(&arguments.files[0])?, P::DIALECT);
-    let (mut table, mut scores, mut text) = (Table::default(), Scores::default(), predictor.heading().into_bytes());
-    check_writable(output)?;
-    while reader.read_batch(&mut table, P::BATCH, &runtime)? {
-        let predictions = predictor.predict(&mut table, console)?;
-        scores.add(&predictions.values, &table.labels);
-        predictions.write(&mut text, &runtime)?;
-        console.show_bar("predicting", reader.source().share_read().unwrap_or(0.0));
+impl<'a> Transcript<'a> {
+    pub fn new(heading: String, arguments: &'a Arguments) -> Result<Self> {
+        check_writable(&arguments.files[2])?;
+        Ok(Self { arguments, text: heading.into_bytes(), scores: Scores::default() })
     }
-    if scores.rows == 0 {
-        return Err(invalid(format!("{} holds no rows", reader.source().name())));
+
+    /// Adds some rows' predictions, their lines and their targets.
+    pub fn add(&mut self, predictions: &Predictions, lines: &[u8], targets: &[f64]) {
+        self.scores.add(&predictions.values, targets);
+        self.text.extend_from_slice(lines);
     }
-    predictor.finish()?;
-    console.save(output, |out, _| Ok(out.write_all(&text)?))?;
-    if predictor.task() == Task::Regression {
+
+    /// Writes the output file and reports the scores. `suffix` follows the accuracy on its line.
+    pub fn finish(self, task: Task, suffix: &str, console: &Console) -> Result<()> {
+        let (files, scores @ Scores { correct, rows, .. }) = (&self.arguments.files, &self.scores);
+        if *rows == 0 {
+            return Err(invalid(format!("{} holds no rows", files[0].display())));
+        }
+        console.save(&files[2], |out, _| Ok(out.write_all(&self.text)?))?;
+        if task != Task::Regression {
+            return console.report(format_args!("Accuracy = {}% ({correct}/{rows}){suffix}", scores.percent_correct()));
+        }
         console.report(format_args!("Mean squared error = {} (regression)", scores.mean_squared_error()))?;
-        return console
-            .report(format_args!("Squared correlation coefficient = {} (regression)", scores.squared_correlation()));
+        console.report(format_args!("Squared correlation coefficient = {} (regression)", scores.squared_correlation()))
     }
-    let Scores { correct, rows, .. } = scores;
-    console.report(format_args!("Accuracy = {}% ({correct}/{rows}){}", scores.percent_correct(), P::ACCURACY_SUFFIX))
 }

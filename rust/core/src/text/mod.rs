@@ -34,7 +34,7 @@ pub use libsvm::{LibsvmModel, SvmType};
 pub use number::{General, put_exact};
 pub use output::{check_writable, write_file};
 pub use parser::{Dialect, Labels, MAX_INDEX};
-pub use reader::Reader;
+pub use reader::{Accept, Reader, Work};
 pub use scaling::{Interval, Scaling};
 pub use source::{MAX_LINE_BYTES, Source};
 pub use table::Table;

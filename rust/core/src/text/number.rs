@@ -12,11 +12,20 @@ const POWERS_OF_TEN: [f64; 23] = {
     powers
 };
 
-/// The value of up to eight digits at `at`, and where they end. There are none within eight bytes of the text's end.
-///
-/// All are converted at once, since a loop would mispredict the length of each number.
+/// The value of the digits at `at`, wrapped to 64 bits, and where they end.
 #[inline(always)]
-pub(super) fn digits(text: &[u8], at: usize) -> (u64, usize) {
+pub(super) fn digits(text: &[u8], mut at: usize) -> (u64, usize) {
+    let mut value = 0u64;
+    while let Some(digit @ 0..10) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit));
+        at += 1;
+    }
+    (value, at)
+}
+
+/// The same for up to eight digits at once, which is quicker for a fraction. It finds none near the end of the text.
+#[inline(always)]
+fn eight_digits(text: &[u8], at: usize) -> (u64, usize) {
     const EACH_BYTE: u64 = u64::MAX / 255;
     let word = text[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes)) ^ (EACH_BYTE * 0x30);
     let others = (word.wrapping_add(EACH_BYTE * (0x80 - 10)) | word) & (EACH_BYTE * 0x80);
@@ -37,7 +46,7 @@ pub(super) fn plain_number(text: &[u8], at: usize) -> Option<(f64, usize)> {
     let is_negative = *text.get(at)? == b'-';
     let start = at + usize::from(is_negative);
     let (whole, point) = digits(text, start);
-    let (fraction, end) = if text.get(point) == Some(&b'.') { digits(text, point + 1) } else { (0, point) };
+    let (fraction, end) = if text.get(point) == Some(&b'.') { eight_digits(text, point + 1) } else { (0, point) };
     if start < point && end - start <= EXACT_DIGITS && ends_at(end) {
         // Both operands are exact, so the quotient is rounded correctly.
         let scale = POWERS_OF_TEN[(end - point).saturating_sub(1)];

@@ -230,7 +230,7 @@ impl Parser<'_> {
 fn plain_entries(text: &[u8], mut at: usize, first_index: u32, rows: &mut Table) -> usize {
     loop {
         let (index, colon) = digits(text, at);
-        if colon == at || text[colon] != b':' || index < u64::from(first_index) {
+        if !(1..10).contains(&(colon - at)) || text[colon] != b':' || index < u64::from(first_index) {
             return at;
         }
         let Some((value, end)) = plain_number(text, colon + 1) else { return at };

@@ -1,4 +1,4 @@
-//! Reads rows in parallel: each thread takes a chunk of lines, parses it, and hands it in to be appended in turn.
+//! Reads rows in parallel: each thread takes a chunk of lines, parses it, and hands it in to be accepted in turn.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
@@ -12,7 +12,12 @@ use crate::exec::Runtime;
 /// Parsing a byte takes as long as this many multiply-adds.
 const BYTE_WORK: f64 = 64.0;
 
-/// Reads the rows of a [`Source`], all at once or in batches.
+/// Works on a few rows, on any thread.
+pub type Work<'a, T> = &'a (dyn Fn(&mut Table) -> Result<T> + Sync);
+/// Takes a few rows and the result of the work on them, in the order of the file.
+pub type Accept<'a, T> = &'a mut (dyn FnMut(&Table, T) -> Result<()> + Send);
+
+/// Reads the rows of a [`Source`]. An error names the first line at fault.
 pub struct Reader<'a> {
     source: Source<'a>,
     dialect: Dialect,
@@ -26,14 +31,12 @@ struct Supply<'s, 'a> {
 }
 
 /// Puts the pieces back in order.
-struct Assembly<'t> {
+struct Assembly<'a, T> {
     name: String,
-    table: &'t mut Table,
-    /// The bytes of text that the table will hold, if known.
-    expected_bytes: Option<usize>,
+    accept: Accept<'a, T>,
     lines: usize,
-    appended: usize,
-    early: BTreeMap<usize, Piece>,
+    accepted: usize,
+    early: BTreeMap<usize, (Piece, Option<Result<T>>)>,
     spare: Vec<Piece>,
 }
 
@@ -48,7 +51,7 @@ impl<'a> Reader<'a> {
         &self.source
     }
 
-    /// All the rows that are left. An error names the first line at fault.
+    /// All the rows that are left.
     pub fn read_all(&mut self, runtime: &Runtime) -> Result<Table> {
         let mut table = Table::default();
         self.read_batch(&mut table, usize::MAX, runtime)?;
@@ -57,30 +60,48 @@ impl<'a> Reader<'a> {
 
     /// Replaces `table` by the rows in about the next `bytes` of text. Returns whether there were any.
     pub fn read_batch(&mut self, table: &mut Table, bytes: usize, runtime: &Runtime) -> Result<bool> {
+        let chunks = self.source.size().map_or(0, |size| size.min(bytes) / CHUNK_BYTES);
         table.clear();
-        while self.append(table, bytes, runtime)? && table.rows() == 0 {}
-        Ok(table.rows() > 0)
+        loop {
+            let mut append = |rows: &Table, ()| {
+                // A first chunk that held a long line says little about the others.
+                if table.rows() == 0 && rows.values.len() + rows.labels.len() < CHUNK_BYTES {
+                    table.expect(rows, chunks + chunks / 8);
+                }
+                table.append(rows)
+            };
+            if !self.run(bytes, runtime, &|_| Ok(()), &mut append)? || table.rows() > 0 {
+                return Ok(table.rows() > 0);
+            }
+        }
     }
 
-    /// Returns whether there was any text.
-    fn append(&mut self, table: &mut Table, bytes: usize, runtime: &Runtime) -> Result<bool> {
-        let expected_bytes = self.source.size().map(|size| size.min(bytes));
+    /// Passes all the rows that are left through `work`, a few at a time and in parallel, and then in their order to
+    /// `accept`. They are still in the processor's cache, and the memory needed does not grow with the file.
+    pub fn stream<T: Send>(&mut self, runtime: &Runtime, work: Work<T>, accept: Accept<T>) -> Result<()> {
+        self.run(usize::MAX, runtime, work, accept).map(drop)
+    }
+
+    /// Deals with about `bytes` of text, and returns whether there was any.
+    fn run<T: Send>(&mut self, bytes: usize, runtime: &Runtime, work: Work<T>, accept: Accept<T>) -> Result<bool> {
+        let expected_bytes = self.source.size().map_or(bytes, |size| size.min(bytes));
         let (name, lines, dialect) = (self.source.name().to_owned(), self.source.lines, self.dialect);
-        let (early, spare) = Default::default();
-        let assembly = Mutex::new(Assembly { name, table, expected_bytes, lines, appended: 0, early, spare });
+        let assembly = Mutex::new(Assembly { name, accept, lines, accepted: 0, early: BTreeMap::new(), spare: vec![] });
         let supply = Mutex::new(Supply { source: &mut self.source, chunks: 0, bytes_wanted: bytes });
-        runtime.run(BYTE_WORK * expected_bytes.unwrap_or(bytes) as f64, |exec| {
-            let work = || {
+        runtime.run(BYTE_WORK * expected_bytes as f64, |exec| {
+            let take_turns = || {
                 let (mut text, mut piece) = (Vec::new(), Piece::default());
+                // The braces release the lock before the body runs.
                 while let Some(number) = { lock(&supply).next(&mut text)? } {
                     exec.check()?;
                     piece.parse(&text, dialect)?;
-                    piece = lock(&assembly).accept(number, piece, text.len())?;
-                    exec.advance(expected_bytes.map_or(0.0, |all| text.len() as f64 / all.max(text.len()) as f64));
+                    let result = (piece.fault.is_none() && piece.rows.rows() > 0).then(|| work(&mut piece.rows));
+                    piece = lock(&assembly).hand_in(number, piece, result)?;
+                    exec.advance(text.len() as f64 / expected_bytes.max(text.len()) as f64);
                 }
                 Ok(())
             };
-            exec.for_each(0..exec.threads(), |_| work().inspect_err(|_| lock(&supply).bytes_wanted = 0))
+            exec.for_each(0..exec.threads(), |_| take_turns().inspect_err(|_| lock(&supply).bytes_wanted = 0))
         })?;
         let (assembly, mut supply) = (lock(&assembly), lock(&supply));
         supply.source.lines = assembly.lines;
@@ -108,20 +129,17 @@ impl Supply<'_, '_> {
     }
 }
 
-impl Assembly<'_> {
-    /// Takes a piece that was parsed from `bytes` of text, and returns one to use next.
-    fn accept(&mut self, number: usize, piece: Piece, bytes: usize) -> Result<Piece> {
-        if let Some(all) = self.expected_bytes.filter(|_| number == 0 && piece.fault.is_none()) {
-            self.table.expect(&piece.rows, 1.1 * all as f64 / bytes.max(CHUNK_BYTES) as f64);
-        }
-        self.early.insert(number, piece);
-        while let Some(piece) = self.early.remove(&self.appended) {
+impl<T> Assembly<'_, T> {
+    /// Takes a piece, and returns one to use next. After an error, no later piece is accepted.
+    fn hand_in(&mut self, number: usize, piece: Piece, result: Option<Result<T>>) -> Result<Piece> {
+        self.early.insert(number, (piece, result));
+        while let Some((piece, result)) = self.early.remove(&self.accepted) {
             self.lines += piece.lines;
             if let Some(fault) = piece.fault {
                 return Err(line_error(&self.name, self.lines, fault));
             }
-            self.table.append(&piece.rows)?;
-            self.appended += 1;
+            result.map_or(Ok(()), |result| (self.accept)(&piece.rows, result?))?;
+            self.accepted += 1;
             self.spare.push(piece);
         }
         Ok(self.spare.pop().unwrap_or_default())

@@ -102,8 +102,8 @@ impl Table {
     }
 
     /// Makes room for `times` as much as `sample` holds, if the system has it. Growing step by step would copy.
-    pub(super) fn expect(&mut self, sample: &Self, times: f64) {
-        let scaled = |len: usize| (len as f64 * times) as usize;
+    pub(super) fn expect(&mut self, sample: &Self, times: usize) {
+        let scaled = |len: usize| len.saturating_mul(times);
         let _ = make_room(&mut self.labels, scaled(sample.labels.len()))
             .and(make_room(&mut self.starts, scaled(sample.rows())))
             .and(make_room(&mut self.indices, scaled(sample.indices.len())))
