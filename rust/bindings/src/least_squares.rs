@@ -1,6 +1,51 @@
-//! Least-squares machines.
+//! Trains the least-squares machines.
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
+use widemargin::{FitOptions, LeastSquares, LeastSquaresFit, SystemSolver};
+
+use crate::gateway::Controls;
+use crate::multiclass::{ExportedFit, export_fit, function_options};
+use crate::settings::{KernelInput, Outcomes};
+
+#[derive(FromPyObject)]
+struct Settings {
+    fit_intercept: bool,
+    solver: String,
+}
+
+/// The fit, the position of the chosen cost, each cost's leave-one-out error, and the left-out values by function.
+type Outcome<'py> = (ExportedFit, usize, Vec<f64>, Bound<'py, PyArray1<f64>>);
 
 #[pymodule(submodule)]
-pub mod least_squares {}
+pub mod least_squares {
+    use super::*;
+
+    /// `costs` are the values of C, and whether to leave one out. `outputs` is the number of columns that lie one after
+    /// another in the targets, or None for labels.
+    #[pyfunction]
+    fn fit<'py>(
+        estimator: &Bound<'py, PyAny>,
+        costs: (Vec<f64>, bool),
+        x: KernelInput,
+        outcomes: Outcomes,
+        outputs: Option<usize>,
+        controls: &Controls,
+    ) -> PyResult<Outcome<'py>> {
+        let (py, Settings { fit_intercept, solver }) = (estimator.py(), estimator.extract()?);
+        let solver = match solver.as_str() {
+            "cholesky" => SystemSolver::Cholesky,
+            "cg" => SystemSolver::ConjugateGradient,
+            _ => SystemSolver::Auto,
+        };
+        let machine = LeastSquares { c: &costs.0, leave_one_out: costs.1, intercept: fit_intercept, solver };
+        let (labels, y, options) = (outcomes.labels()?, outcomes.targets()?, function_options(estimator, &outcomes)?);
+        let LeastSquaresFit { fit, chosen, errors, left_out } = x.with_samples(estimator, |samples| {
+            controls.run(py, |runtime| match outputs {
+                Some(outputs) => machine.fit_targets(samples, y, outputs, &FitOptions { runtime, ..options }),
+                None => machine.fit_classes(samples, labels, &FitOptions { runtime, ..options }),
+            })
+        })?;
+        Ok((export_fit(py, fit)?, chosen, errors, PyArray1::from_vec(py, left_out)))
+    }
+}
