@@ -11,7 +11,7 @@ from ._estimator import Report
 from ._inputs import Outcomes, check_features, seed_from
 from ._kernel import callable_kernel
 from ._kernel.classifiers import KernelClassifier
-from ._kernel.docstrings import FUNCTION_ATTRIBUTES, FUNCTION_ENTRIES
+from ._kernel.docstrings import COMMON_ATTRIBUTES, FUNCTION_ENTRIES
 from ._kernel.several import FUNCTION_RULES
 from ._parameters import BOOL, Rule, integer, one_of
 from ._probabilities import LogProbabilities
@@ -23,7 +23,7 @@ Inference: TypeAlias = Literal["auto", "vi", "svi", "em", "gibbs"]
 
 @documented(
     FUNCTION_ENTRIES,
-    f"classes_ class_weight_ C_ gamma_ inference_ evidence_bound_ coef_covariance_ {FUNCTION_ATTRIBUTES}",
+    f"classes_ class_weight_ C_ gamma_ inference_ evidence_bound_ coef_covariance_ {COMMON_ATTRIBUTES}",
     C="float\nTwice the prior variance of a weight, so that the posterior's mode is `SVC` with this C.",
     fit_intercept="bool\nWhether each function has an intercept, whose prior is flat.",
     inference="""{"auto", "vi", "svi", "em", "gibbs"}
@@ -60,6 +60,7 @@ class BayesianSVC(LogProbabilities, KernelClassifier):
     ``exp(-2 weight * max(0, 1 - y f(x)))``. More than two classes have a function each, against the rest.
     """
 
+    _may_hold_weights = True
     _rules: ClassVar[Mapping[str, Rule]] = {
         **FUNCTION_RULES,
         "inference": one_of(*get_args(Inference)),
@@ -112,7 +113,9 @@ class BayesianSVC(LogProbabilities, KernelClassifier):
         self.max_time = max_time
 
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
-        fit, self._spread, self.inference_ = bayesian.fit(self, seed_from(self.random_state), samples, outcomes, controls)
+        fit, self._spread, self.inference_ = bayesian.fit(
+            self, seed_from(self.random_state), samples, outcomes, controls
+        )
         reports = self._keep(*fit)
         self.C_ = 2 * self._spread[0]
         self._forget("evidence_bound_", "gamma_")

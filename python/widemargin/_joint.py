@@ -7,13 +7,13 @@ from ._docstrings import documented
 from ._estimator import Report
 from ._inputs import Outcomes
 from ._kernel.classifiers import KernelClassifier
-from ._kernel.docstrings import FUNCTION_ATTRIBUTES, FUNCTION_ENTRIES
+from ._kernel.docstrings import COMMON_ATTRIBUTES, FUNCTION_ENTRIES
 from ._kernel.several import FUNCTION_RULES
 from ._parameters import FLOAT, Rule
 from ._types import Array, ClassWeight, Gamma, Kernel
 from ._widemargin import Controls, multiclass
 
-_ATTRIBUTES = f"classes_ class_weight_ {FUNCTION_ATTRIBUTES}"
+_ATTRIBUTES = f"classes_ class_weight_ {COMMON_ATTRIBUTES}"
 _ENTRIES = FUNCTION_ENTRIES | {
     "C": "float\nThe factor on the losses.",
     "tol": "float\nThe largest duality gap that may remain, as a share of the objective.",
@@ -27,6 +27,7 @@ _ENTRIES = FUNCTION_ENTRIES | {
 class JointClassifier(KernelClassifier):
     """A function for each class, of which the highest wins. Two classes have their difference as one function."""
 
+    _may_hold_weights = True
     _rules: ClassVar[Mapping[str, Rule]] = {**FUNCTION_RULES, "kappa": FLOAT, "p": FLOAT}
 
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:

@@ -10,7 +10,7 @@ from ._estimator import Report
 from ._inputs import Outcomes
 from ._kernel.base import KernelMachine
 from ._kernel.classifiers import KernelClassifier
-from ._kernel.docstrings import FUNCTION_ATTRIBUTES, FUNCTION_ENTRIES
+from ._kernel.docstrings import COMMON_ATTRIBUTES, FUNCTION_ENTRIES
 from ._kernel.regressors import KernelRegressor
 from ._kernel.several import FUNCTION_RULES, by_column
 from ._parameters import FLOAT, Rule, one_of
@@ -19,7 +19,7 @@ from ._widemargin import Controls, least_squares
 
 Solver: TypeAlias = Literal["auto", "cholesky", "cg"]
 
-_ATTRIBUTES = f"C_ loo_errors_ loo_values_ {FUNCTION_ATTRIBUTES}"
+_ATTRIBUTES = f"C_ loo_errors_ loo_values_ {COMMON_ATTRIBUTES}"
 _ENTRIES = FUNCTION_ENTRIES | {
     "C": """float or sequence of float
         The cost of a squared error. Of a sequence, even of one, the fit keeps that with the least leave-one-out error.""",
@@ -51,6 +51,7 @@ def _is_floats(value: Any) -> bool:
 class LeastSquaresMachine(KernelMachine):
     """Functions whose coefficients solve one linear system."""
 
+    _may_hold_weights = True
     _rules: ClassVar[Mapping[str, Rule]] = {
         **FUNCTION_RULES,
         "C": FLOAT | Rule("a sequence of floats", _is_floats),

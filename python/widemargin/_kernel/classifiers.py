@@ -1,6 +1,7 @@
 """Kernel classifiers."""
 
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -8,24 +9,27 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from .._docstrings import documented
-from .._inputs import Outcomes, class_outcomes, seed_from
+from .._inputs import Outcomes, check_features, class_outcomes, seed_from
+from .._parameters import Rule
+from .._probabilities import LogProbabilities, has_probabilities, wants_probabilities
 from .._types import Array, ClassWeight, Data, Floats, Gamma, Kernel, KernelSolver, RandomState
-from .._widemargin import KernelModel
+from .._widemargin import KernelModel, linear_classes
 from .base import KernelMachine
-from .docstrings import COMMON_ATTRIBUTES, ENTRIES
+from .docstrings import COMMON_ATTRIBUTES, ENTRIES, REDUCTION_ENTRIES
+from .several import REDUCTION_RULES, Reduction, as_table, label_outcomes, reduction_of
 
 _ATTRIBUTES = f"classes_ class_weight_ margin_ {COMMON_ATTRIBUTES}"
 
 
 class KernelClassifier(ClassifierMixin, KernelMachine):
-    """One machine for each pair of classes, and a vote among them."""
+    """A machine for each pair of classes, or a function for each class."""
 
     _width_attribute = "margin_"
 
     classes_: Array
     class_weight: ClassWeight
-    decision_function_shape: Literal["ovr", "ovo"]
-    break_ties: bool
+    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
+    break_ties: bool = False
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit the model.
@@ -35,7 +39,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows; for a precomputed kernel, of shape (n_samples, n_samples).
         y : array-like of shape (n_samples,)
-            The class labels.
+            The class labels. `SVC` also takes a column of 0 and 1 for each of several labels.
         sample_weight : array-like of shape (n_samples,), default=None
             A row of weight k counts as k copies of itself.
 
@@ -46,13 +50,17 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return self._fit(X, y, sample_weight)
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
+        self._forget("_tie_order")
         before, outcomes = vars(self).get("classes_", ()), class_outcomes(self, y, weights)
         if self.warm_start and not np.array_equal(before, self.classes_):
-            self.__dict__.pop("_model", None)
+            self._forget("_model")
         return outcomes
 
+    def _has_pairs(self) -> bool:
+        return "_weights" not in vars(self) and not self._fitted("_model").has_functions
+
     def _sign(self) -> float:
-        return -1.0 if len(self.classes_) == 2 else 1.0
+        return -1.0 if self._has_pairs() and len(self.classes_) == 2 else 1.0
 
     def decision_function(self, X: Data) -> Floats:
         """Evaluate the decision function, in float64.
@@ -67,11 +75,11 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             With two classes, a positive value means ``classes_[1]``. With more, see `decision_function_shape`; a
             pair's positive value means its first class.
         """
-        self._fitted("_model")
-        if len(self.classes_) == 2:
-            return -self._evaluate(KernelModel.values, X).ravel()
-        by_class = self.decision_function_shape == "ovr"
-        return self._evaluate(KernelModel.class_scores if by_class else KernelModel.values, X)
+        if self._has_pairs():
+            by_class = len(self.classes_) > 2 and self.decision_function_shape == "ovr"
+        else:
+            by_class = len(self.classes_) > 2 and "_weights" not in vars(self)
+        return self._evaluate(KernelModel.class_scores, X) if by_class else self._sign() * self._values(X)
 
     def predict(self, X: Data) -> Array:
         """Predict the class of each row.
@@ -84,32 +92,32 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         -------
         ndarray of shape (n_samples,)
         """
-        self._fitted("_model")
+        has_pairs = self._has_pairs()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and len(self.classes_) > 2:
-            winners: Array = self._evaluate(KernelModel.class_scores, X).argmax(axis=1)
+        if "_weights" in vars(self):
+            winners: Array = linear_classes(self._flat_weights(), check_features(self, X, reset=False), self.n_jobs)
+        elif has_pairs and self.break_ties and len(self.classes_) > 2:
+            winners = self._evaluate(KernelModel.class_scores, X).argmax(axis=1)
+        elif (
+            order := vars(self).get("_tie_order")
+        ) is not None:  # a model from LIBSVM gives ties to its earliest label
+            winners = order[np.rint(self._evaluate(KernelModel.class_scores, X))[:, order].argmax(axis=1)]
         else:
             winners = self._evaluate(KernelModel.classify, X)
         return self.classes_.take(winners)
 
 
-def _has_probabilities(estimator: Any) -> bool:
-    if estimator.probability is not True and estimator.probability is not np.True_:
-        raise AttributeError("predict_proba is not available when probability=False")
-    return True
-
-
-class CalibratableClassifier(KernelClassifier):
+class CalibratableClassifier(LogProbabilities, KernelClassifier):
     """A classifier that can give probabilities."""
 
     probability: bool
     random_state: RandomState
 
     def _probability_seed(self) -> int | None:
-        return seed_from(self.random_state) if hasattr(self, "predict_proba") else None
+        return seed_from(self.random_state) if wants_probabilities(self) else None
 
-    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Floats:
         """Estimate each class's probability. The most probable class is the one that `predict` gives.
 
@@ -125,19 +133,21 @@ class CalibratableClassifier(KernelClassifier):
             raise NotFittedError("predict_proba is not available when fitted with probability=False")
         return self._evaluate(KernelModel.probabilities, X)
 
-    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Data) -> Floats:
-        """Return the logarithm of `predict_proba`."""
-        logarithms: Floats = np.log(self.predict_proba(X))
-        return logarithms
 
-
-@documented(ENTRIES, _ATTRIBUTES, C="float\nThe cost of a margin error. ``inf`` gives the hard margin.")
+@documented(
+    ENTRIES | REDUCTION_ENTRIES,
+    f"code_ {_ATTRIBUTES}",
+    C="float\nThe cost of a margin error. ``inf`` gives the hard margin.",
+)
 class SVC(CalibratableClassifier):
     """C-support vector classification.
 
-    For each pair of classes, minimises ``|w|^2 / 2 + C sum(weight * max(0, 1 - y f(x)))``.
+    Minimises ``|w|^2 / 2 + C sum(weight * max(0, 1 - y f(x)))`` for each pair of classes, or for each of the binary
+    problems that `multi_class` makes. A y with a column of 0 and 1 for each label has a machine for each. Where there
+    are no pairs, the attributes have an entry, and `dual_coef_` a row, for each machine.
     """
+
+    _rules: ClassVar[Mapping[str, Rule]] = REDUCTION_RULES
 
     def __init__(
         self,
@@ -157,6 +167,10 @@ class SVC(CalibratableClassifier):
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         break_ties: bool = False,
         random_state: RandomState = None,
+        multi_class: Literal["ovo", "ovr", "dag", "ecoc"] = "ovo",
+        class_order: Data = None,
+        code: Literal["dense", "sparse", "exhaustive"] | Data = "dense",
+        decoding: Literal["hinge", "hamming"] = "hinge",
         solver: KernelSolver = "auto",
         rank: int | None = None,
         n_jobs: int | None = None,
@@ -178,6 +192,10 @@ class SVC(CalibratableClassifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
+        self.multi_class = multi_class
+        self.class_order = class_order
+        self.code = code
+        self.decoding = decoding
         self.solver = solver
         self.rank = rank
         self.n_jobs = n_jobs
@@ -186,6 +204,40 @@ class SVC(CalibratableClassifier):
 
     def _machine(self) -> tuple[str, list[float]]:
         return "svc", [self.C]
+
+    def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
+        self._forget("_label_type", "_tie_order")
+        if (table := as_table(y)) is None:
+            return super()._outcomes(y, weights)
+        self._label_type = table.dtype.str
+        return label_outcomes(self, table, weights)
+
+    def _reduction(self) -> Reduction | None:
+        return None if self.multi_class == "ovo" else reduction_of(self)
+
+    @property
+    def code_(self) -> Array:
+        if (code := self._vector_model().code()) is None:
+            raise AttributeError("code_ is only available with multi_class='ecoc' and more than two classes")
+        return np.array(code[0], np.int8)
+
+    def predict(self, X: Data) -> Array:
+        """Predict the class of each row or, if y had a column for each label, which labels it has.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_labels)
+        """
+        return (self._values(X) > 0).astype(self._label_type) if "_label_type" in vars(self) else super().predict(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
 @documented(

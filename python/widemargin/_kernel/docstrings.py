@@ -61,3 +61,42 @@ ENTRIES = {
     "offset_": """ndarray of shape (1,)
         ``decision_function = score_samples - offset_``.""",
 }
+
+REDUCTION_ENTRIES = {
+    "multi_class": """{"ovo", "ovr", "dag", "ecoc"}
+        A machine for each pair of classes and a vote; for each class against the rest; for each pair, of which a row
+        meets only ``n_classes - 1``; or for each column of `code`. Two classes always have one machine.""",
+    "class_order": """array-like of shape (n_classes,) or None
+        For "dag", the labels in a list whose first meets its last, until one is left. None is `classes_`.""",
+    "code": """{"dense", "sparse", "exhaustive"} or array-like of shape (n_classes, n_columns)
+        For "ecoc": ``10 log2(n_classes)`` random splits of all classes, ``15 log2(n_classes)`` of half of them, all
+        splits of up to 12 classes, or a matrix of -1, 1 and, to leave a class out, 0.""",
+    "decoding": """{"hinge", "hamming"}
+        For "ecoc", whether a class's distance sums the machines' hinge losses or counts their wrong signs.""",
+    "random_state": """int, RandomState or None
+        Seeds the folds of ``probability=True``, and a random code. None is a fixed seed.""",
+    "code_": """ndarray of shape (n_classes, n_columns)
+        The output code.""",
+}
+
+OUTPUT_ENTRIES = {
+    "dual_coef_": """ndarray or CSR matrix of shape (n_outputs, n_SV)
+        The support vectors' coefficients.""",
+    "intercept_": """ndarray of shape (n_outputs,)
+        The constant of each function.""",
+    "coef_": """ndarray or CSR matrix of shape (n_outputs, n_features)
+        The weights of the features, for the linear kernel alone.""",
+}
+
+FUNCTION_ENTRIES = ENTRIES | {
+    "fit_intercept": """bool
+        Whether each function has an intercept, which is not penalised.""",
+    "support_": """ndarray of shape (n_SV,)
+        The training rows that are support vectors. Not kept for the linear kernel.""",
+    "dual_coef_": """ndarray or CSR matrix of shape (n_functions, n_SV)
+        The support vectors' coefficients in each function.""",
+    "intercept_": """ndarray of shape (n_functions,)
+        The constant of each function.""",
+    "coef_": """ndarray of shape (n_functions, n_features)
+        The weights of the features, for the linear kernel alone.""",
+}

@@ -62,7 +62,9 @@ def as_table(y: Data) -> Array | None:
 def label_outcomes(estimator: Any, table: Array, weights: Floats | None) -> Outcomes:
     """Check a column of 0 and 1 for each label, and record `classes_` and `class_weight_`."""
     if not ((table == 0) | (table == 1)).all():
-        raise ValueError(f"y should be a 1d array of classes, or columns of 0 and 1. Got other values in {table.shape}.")
+        raise ValueError(
+            f"y should be a 1d array of classes, or columns of 0 and 1. Got other values in {table.shape}."
+        )
     columns, sides = table.T.astype(np.uint32), np.arange(2)
     estimator.classes_ = np.arange(len(columns))
     estimator.class_weight_ = np.array([class_weights(estimator.class_weight, sides, c, weights) for c in columns])

@@ -24,6 +24,7 @@ struct Settings {
 
 /// The prior variance, and the coefficients and intercepts of the functions behind the variance.
 type SpreadOf<Floats> = (f64, Floats, Floats);
+type Outcome<'py> = (ExportedFit, SpreadOf<Bound<'py, PyArray1<f64>>>, &'static str);
 
 #[pymodule(submodule)]
 pub mod bayesian {
@@ -37,7 +38,7 @@ pub mod bayesian {
         x: KernelInput,
         outcomes: Outcomes,
         controls: &Controls,
-    ) -> PyResult<(ExportedFit, SpreadOf<Bound<'py, PyArray1<f64>>>, &'static str)> {
+    ) -> PyResult<Outcome<'py>> {
         let Settings { c, fit_intercept, inference, n_inducing, batch_size, n_draws, tune } = estimator.extract()?;
         let methods = [
             ("vi", Inference::Variational),
@@ -46,13 +47,19 @@ pub mod bayesian {
             ("gibbs", Inference::Gibbs(n_draws)),
         ];
         let inference = methods.iter().find(|method| method.0 == inference).map_or(Inference::Auto, |method| method.1);
-        let machine = Bayesian { c, intercept: fit_intercept, inference, inducing: n_inducing, batch_size, tunes: tune, seed };
+        let machine =
+            Bayesian { c, intercept: fit_intercept, inference, inducing: n_inducing, batch_size, tunes: tune, seed };
         let (py, labels, options) = (estimator.py(), outcomes.labels()?, function_options(estimator, &outcomes)?);
         let BayesianFit { fit, spread, inference } = x.with_samples(estimator, |samples| {
             controls.run(py, |runtime| machine.fit(samples, labels, &FitOptions { runtime, ..options }))
         })?;
-        let spread = (spread.prior, PyArray1::from_vec(py, spread.coefficients), PyArray1::from_vec(py, spread.intercepts));
-        Ok((export_fit(py, fit)?, spread, methods.iter().find(|method| method.1 == inference).map_or("auto", |method| method.0)))
+        let spread =
+            (spread.prior, PyArray1::from_vec(py, spread.coefficients), PyArray1::from_vec(py, spread.intercepts));
+        Ok((
+            export_fit(py, fit)?,
+            spread,
+            methods.iter().find(|method| method.1 == inference).map_or("auto", |method| method.0),
+        ))
     }
 
     /// Each row's probabilities, given a column of scores for each function.
@@ -70,15 +77,26 @@ pub mod bayesian {
     impl Posterior {
         #[new]
         fn new(py: Python, mean: AnyModel, spread: SpreadOf<PyReadonlyArray1<f64>>) -> PyResult<Self> {
-            let (mean, [coefficients, intercepts]) = (mean.model()?, [spread.1, spread.2].map(|array| array.as_array().to_vec()));
+            let (mean, [coefficients, intercepts]) =
+                (mean.model()?, [spread.1, spread.2].map(|array| array.as_array().to_vec()));
             let spread = Spread { prior: spread.0, coefficients, intercepts };
             Controls::default().run(py, |_| widemargin::Posterior::new(&mean, &spread)).map(Self)
         }
 
         /// For each row, the functions' means and then their variances.
-        fn moments<'py>(&self, py: Python<'py>, x: BorrowedMatrix, n_jobs: Option<isize>, diagonal: Option<PyReadonlyArray1<f64>>) -> PyResult<Bound<'py, PyAny>> {
+        fn moments<'py>(
+            &self,
+            py: Python<'py>,
+            x: BorrowedMatrix,
+            n_jobs: Option<isize>,
+            diagonal: Option<PyReadonlyArray1<f64>>,
+        ) -> PyResult<Bound<'py, PyAny>> {
             let (x, diagonal) = (x.view()?, optional(&diagonal)?);
-            table(py, Controls::with_jobs(n_jobs).run(py, |runtime| self.0.moments(x, diagonal, &runtime))?, 2 * self.0.functions())
+            table(
+                py,
+                Controls::with_jobs(n_jobs).run(py, |runtime| self.0.moments(x, diagonal, &runtime))?,
+                2 * self.0.functions(),
+            )
         }
     }
 }

@@ -21,6 +21,23 @@ pub enum AnyModel<'py> {
     Linear(Weights<'py>),
 }
 
+impl AnyModel<'_> {
+    pub fn model(&self) -> PyResult<Model> {
+        Ok(match self {
+            Self::Kernel(model) => Model::Kernel(Arc::clone(&model.get().0)),
+            Self::Linear(weights) => Model::Linear(weights.owned_model()?),
+        })
+    }
+}
+
+/// A kernel model, or a linear model's weights and intercepts.
+pub fn export_model(py: Python, model: Model) -> PyResult<Py<PyAny>> {
+    match model {
+        Model::Kernel(model) => KernelModel(model).into_py_any(py),
+        Model::Linear(model) => export_weights(py, &model)?.into_py_any(py),
+    }
+}
+
 /// The bytes of a model file with this annex.
 #[pyfunction]
 pub fn encode_model(
@@ -29,10 +46,7 @@ pub fn encode_model(
     text: String,
     blocks: BTreeMap<String, PyBackedBytes>,
 ) -> PyResult<Vec<u8>> {
-    let model = match model {
-        AnyModel::Kernel(model) => Model::Kernel(Arc::clone(&model.get().0)),
-        AnyModel::Linear(weights) => Model::Linear(weights.owned_model()?),
-    };
+    let model = model.model()?;
     let blocks = blocks.into_iter().map(|(name, bytes)| (name, bytes.to_vec())).collect();
     Controls::default().run(py, |_| ModelFile { model, annex: Annex { text, blocks } }.to_bytes())
 }
@@ -44,11 +58,7 @@ type Decoded = (Py<PyAny>, String, BTreeMap<String, Vec<u8>>);
 #[pyfunction]
 pub fn decode_model(py: Python, data: &[u8]) -> PyResult<Decoded> {
     let ModelFile { model, annex } = Controls::default().run(py, |_| ModelFile::from_bytes(data))?;
-    let model = match model {
-        Model::Kernel(model) => KernelModel(model).into_py_any(py)?,
-        Model::Linear(model) => export_weights(py, &model)?.into_py_any(py)?,
-    };
-    Ok((model, annex.text, annex.blocks))
+    Ok((export_model(py, model)?, annex.text, annex.blocks))
 }
 
 /// Replaces a file, wholly or not at all.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use widemargin::{Basis, Task};
+use widemargin::{Basis, Decision, Task};
 
 use crate::arrays::{BorrowedMatrix, class_array, export, optional, table};
 use crate::gateway::Controls;
@@ -30,6 +30,17 @@ impl KernelModel {
     #[getter]
     fn columns(&self) -> usize {
         self.0.columns()
+    }
+
+    /// An output code's words, and whether they are decoded by Hamming distance.
+    fn code(&self) -> Option<(Vec<Vec<i8>>, bool)> {
+        let Decision::Code(code) = self.0.decision() else { return None };
+        Some((code.words.clone(), code.decoding == widemargin::Decoding::Hamming))
+    }
+
+    /// The order of the classes, if they meet in a directed acyclic graph.
+    fn dag_order(&self) -> Option<Vec<u32>> {
+        if let Decision::Dag(order) = self.0.decision() { Some(order.clone()) } else { None }
     }
 
     fn support<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {

@@ -21,8 +21,16 @@ struct Settings {
 
 /// The settings of an estimator that does not use the shared quadratic program, as the core's options.
 pub fn function_options<'a>(estimator: &Bound<PyAny>, outcomes: &'a Outcomes) -> PyResult<FitOptions<'a>> {
-    let (Settings { tol, cache_size, max_iter }, [sample_weight, class_weight]) = (estimator.extract()?, outcomes.weights()?);
-    Ok(FitOptions { sample_weight, class_weight, tol, cache_size, max_iter: max_iter.try_into().ok(), ..FitOptions::default() })
+    let (Settings { tol, cache_size, max_iter }, [sample_weight, class_weight]) =
+        (estimator.extract()?, outcomes.weights()?);
+    Ok(FitOptions {
+        sample_weight,
+        class_weight,
+        tol,
+        cache_size,
+        max_iter: max_iter.try_into().ok(),
+        ..FitOptions::default()
+    })
 }
 
 /// A kernel model or weights, and a report for each problem.
@@ -59,7 +67,9 @@ impl ReductionSetting {
         match self.multi_class.as_str() {
             "ovr" => Reduction::OneVsRest,
             "dag" => Reduction::Dag(self.order),
-            "ecoc" => Reduction::Code(design, if self.decoding == "hamming" { Decoding::Hamming } else { Decoding::Hinge }),
+            "ecoc" => {
+                Reduction::Code(design, if self.decoding == "hamming" { Decoding::Hamming } else { Decoding::Hinge })
+            }
             _ => Reduction::OneVsOne,
         }
     }
@@ -93,7 +103,9 @@ pub mod multiclass {
             controls.run(estimator.py(), |runtime| {
                 let options = &FitOptions { runtime, ..options };
                 match (machine, problem.1) {
-                    (Machine::Svc(svc), Split::Classes(how)) => svc.fit_reduction(samples, labels, &how.reduction(), options),
+                    (Machine::Svc(svc), Split::Classes(how)) => {
+                        svc.fit_reduction(samples, labels, &how.reduction(), options)
+                    }
                     (Machine::Svc(svc), Split::Columns(count)) => svc.fit_labels(samples, y, count, options),
                     (Machine::Svr(svr), Split::Columns(count)) => svr.fit_outputs(samples, y, count, options),
                     (Machine::NuSvr(svr), Split::Columns(count)) => svr.fit_outputs(samples, y, count, options),
@@ -106,7 +118,13 @@ pub mod multiclass {
 
     /// `machine` is a joint machine's name and its parameters.
     #[pyfunction]
-    fn fit_joint(machine: (String, Vec<f64>), estimator: &Bound<PyAny>, x: KernelInput, outcomes: Outcomes, controls: &Controls) -> PyResult<ExportedFit> {
+    fn fit_joint(
+        machine: (String, Vec<f64>),
+        estimator: &Bound<PyAny>,
+        x: KernelInput,
+        outcomes: Outcomes,
+        controls: &Controls,
+    ) -> PyResult<ExportedFit> {
         let (labels, options) = (outcomes.labels()?, function_options(estimator, &outcomes)?);
         let has_intercepts = estimator.getattr("fit_intercept")?.extract()?;
         let fit = x.with_samples(estimator, |samples| {

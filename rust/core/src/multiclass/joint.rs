@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::labels::Labels;
 use crate::error::{Result, check_parameter};
+use crate::exec::available_memory;
 use crate::kernel::{Access, Samples};
 use crate::linalg::Products;
 use crate::machine::{FitOptions, FunctionFit, Functions, LinearOptions, check_finite_c, linear_features};
@@ -18,6 +19,9 @@ use crate::solver::linear::{self, Intercept};
 
 /// Without a limit, the linear solver is taken to be stuck after this many steps and passes.
 const MAX_LINEAR_STEPS: u64 = 5000;
+
+/// A block that holds every free example converges far faster than blocks that take turns.
+const MAX_BLOCK_BYTES: usize = 1 << 30;
 
 /// A joint machine.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +82,13 @@ impl Joint {
             })?
         } else {
             options.runtime.run(4.0 * samples.work(), |exec| {
+                // The cache and the block share the budget.
+                let options = &FitOptions { cache_size: options.cache_size.map(|megabytes| megabytes / 2.0), ..*options };
+                let block_bytes = match options.cache_size {
+                    Some(megabytes) => (megabytes * f64::from(1 << 20)) as usize,
+                    None if rows.list().len() <= 4096 => MAX_BLOCK_BYTES,
+                    None => (available_memory() / 4).max(64 << 20),
+                }.min(MAX_BLOCK_BYTES);
                 let kernel = rows.kernel(exec, samples, options, (1, has_intercepts, Access::Values))?;
                 let samples = &kernel.samples_of(&[0]);
                 let examples =
@@ -93,8 +104,8 @@ impl Joint {
                             kernel,
                             samples,
                             diagonal,
-                            has_intercepts,
-                            tolerance,
+                            has_intercepts, block_bytes,
+ tolerance,
                             max_iterations,
                         },
                     )

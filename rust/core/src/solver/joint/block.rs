@@ -4,6 +4,8 @@
 //! they make the dual variables sum to zero, the kernel may be centred first, which is what keeps steps long when its
 //! values are all alike.
 
+use std::ops::Range;
+
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -18,11 +20,18 @@ use crate::simd::{Isa, Real, add_scaled, dot, sum_pairs, vectorized};
 const REDUCTION: f64 = 0.1;
 const MAX_PASSES: usize = 100;
 /// A step that gains less than this share of the last pass's mean is not worth a row of updates.
-const WORTHWHILE: f64 = 0.2;
+const WORTHWHILE: f64 = 0.5;
+/// The augmented Lagrangian's penalty: this share of the usual diagonal entry, and this much over the total cost.
+const PENALTY: (f64, f64) = (0.05, 2.0);
+/// Members whose steps reach the other members' scores together, and in parallel.
+const RUN: usize = 256;
+/// The scores that one task updates.
+const STRIPE: usize = 1024;
 
 pub(super) struct Block<T> {
     pub members: Vec<usize>,
     kernel: Buffer<T>,
+    room: usize,
     /// What was taken from each row and each column of the kernel, and the constant that was then added.
     means: Vec<f64>,
     constant: f64,
@@ -39,7 +48,7 @@ impl<T> Default for Block<T> {
     fn default() -> Self {
         let (members, means, scores, changes, totals) = Default::default();
         let (kernel, random) = (Buffer::default(), Xoshiro256PlusPlus::seed_from_u64(0));
-        Self { members, kernel, means, constant: 0.0, scores, changes, unit: 1.0, totals, random }
+        Self { members, kernel, room: 0, means, constant: 0.0, scores, changes, unit: 1.0, totals, random }
     }
 }
 
@@ -52,18 +61,19 @@ pub(super) struct Outcome {
     pub has_moved: bool,
 }
 
+/// A member, a class, and the change of its dual variable.
+type Step<T> = (usize, usize, T);
+
 /// What one pass saw and did.
 #[derive(Default)]
 struct Pass {
+    /// Steps that gain less are not taken.
+    least_gain: f64,
     gap: f64,
     gain: f64,
     visits: usize,
     /// The most that a step moved one of its own scores.
     reach: f64,
-}
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |s| s.parse().unwrap())
 }
 
 impl<T: Real> Block<T> {
@@ -80,7 +90,12 @@ impl<T: Real> Block<T> {
         let size = members.len();
         if members != self.members {
             let samples: Vec<u32> = members.iter().map(|&at| problem.samples[at]).collect();
-            self.kernel.reuse(size * size)?;
+            // Room to grow spares the page faults of a new block in every round.
+            if size * size > self.room {
+ self.room = (4 * size * size).min(problem.block_bytes / size_of::<T>()).min(problem.samples.len().pow(2)).max(size * size);
+ self.kernel.reuse(self.room)?;
+ }
+ self.kernel.reuse(size * size)?;
             gram.fill_square(exec, &samples, &mut self.kernel.chunks_mut(size).collect::<Vec<_>>())?;
             (self.means, self.members) = (vec![0.0; size], members);
             if problem.has_intercepts {
@@ -106,7 +121,7 @@ impl<T: Real> Block<T> {
         let diagonal = self.kernel.iter().step_by(size + 1).zip(&self.means).map(|(own, mean)| own.get() - 2.0 * mean);
         let cost: f64 = self.members.iter().map(|&at| problem.examples.costs[at]).sum::<f64>();
         // The second term lets intercepts move where small costs keep the dual variables from doing much.
-        self.constant = tune("RHO", 0.05) * diagonal.sum::<f64>().max(0.0) / size as f64 + tune("RC", 2.0) / cost;
+        self.constant = PENALTY.0 * diagonal.sum::<f64>().max(0.0) / size as f64 + PENALTY.1 / cost;
         self.constant = self.constant.clamp(1e-30, 1e30);
         let (means, constant) = (&self.means, self.constant);
         exec.sized(16 * size * size).for_each(self.kernel.chunks_mut(64 * size).zip(means.chunks(64)), |(rows, own)| {
@@ -124,20 +139,23 @@ impl<T: Real> Block<T> {
         let (size, classes) = (self.members.len(), self.totals.len());
         let mut outcome =
             Outcome { moves: vec![0.0; classes * size], shifts: vec![0.0; classes], visits: 0, has_moved: false };
-        let (mut order, mut goal, mut least_gain) = ((0..size).collect::<Vec<_>>(), None, 0.0);
+        let (mut runs, mut goal, mut least_gain) = ((0..size).step_by(RUN).collect::<Vec<_>>(), None, 0.0);
         let (first_totals, noise) =
             (self.totals.clone(), 1e-14 * self.scores.iter().fold(1.0, |largest, score| score.abs().max(largest)));
-        let (red, worth) = (tune("RED", REDUCTION), tune("WORTH", WORTHWHILE));
         for _ in 0..MAX_PASSES {
-            exec.check()?;
-            order.shuffle(&mut self.random);
-            let pass = vectorized!(Isa::active(), _ => self.pass(problem, &order, shares, least_gain, &mut outcome));
+            let mut pass = Pass { least_gain, ..Pass::default() };
+            runs.shuffle(&mut self.random);
+            for &first in &runs {
+                let run = first..size.min(first + RUN);
+                let steps = vectorized!(Isa::active(), _ => self.visit(problem, run.clone(), shares, &mut pass, &mut outcome));
+                self.spread(exec, &steps, run)?;
+            }
             let imbalance: f64 = self.totals.iter().map(|total| total.abs()).sum();
             add_scaled(&mut outcome.shifts, self.constant, &self.totals);
             outcome.visits += pass.visits + size / 8;
             outcome.has_moved |= pass.reach.max(self.constant * imbalance) > noise;
-            least_gain = worth * pass.gain / pass.visits.max(1) as f64;
-            if pass.gap + imbalance <= *goal.get_or_insert((red * (pass.gap + imbalance)).max(floor))
+            least_gain = WORTHWHILE * pass.gain / pass.visits.max(1) as f64;
+            if pass.gap + imbalance <= *goal.get_or_insert((REDUCTION * (pass.gap + imbalance)).max(floor))
                 || !outcome.has_moved
             {
                 break;
@@ -152,19 +170,30 @@ impl<T: Real> Block<T> {
         Ok(outcome)
     }
 
+    /// Adds what these steps of a run do to the scores outside it.
+    fn spread(&mut self, exec: Exec, steps: &[Step<T>], run: Range<usize>) -> Result<()> {
+        let (size, kernel) = (self.members.len(), &*self.kernel);
+        let mut by_class: Vec<_> = self.changes.chunks_mut(size).map(|changes| changes.chunks_mut(STRIPE)).collect();
+        let stripes = std::iter::from_fn(|| by_class.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>());
+        exec.sized(4 * steps.len() * size).for_each((0..).step_by(STRIPE).zip(stripes), |(first, mut changes)| {
+            let end = size.min(first + STRIPE);
+            vectorized!(Isa::active(), _ => for &(member, class, step) in steps {
+                for span in [first..run.start.clamp(first, end), run.end.clamp(first, end)..end] {
+                    add_multiple(&mut changes[class][span.start - first..], step, &kernel[member * size..][span]);
+                }
+            });
+            Ok(())
+        })
+    }
+
+    /// Steps through a run of members in a random order, keeping only their own scores up to date.
     #[inline(always)]
-    fn pass(
-        &mut self,
-        problem: &Problem,
-        order: &[usize],
-        all_shares: &mut [f64],
-        least_gain: f64,
-        outcome: &mut Outcome,
-    ) -> Pass {
+    fn visit(&mut self, problem: &Problem, run: Range<usize>, all_shares: &mut [f64], pass: &mut Pass, outcome: &mut Outcome) -> Vec<Step<T>> {
         let (size, classes, loss) = (self.members.len(), self.totals.len(), problem.examples.loss);
         let [mut scores, mut shares, mut before, mut steps] = std::array::from_fn(|_| vec![0.0; classes]);
-        let mut pass = Pass::default();
-        for &member in order {
+        let (mut order, mut taken) = (run.clone().collect::<Vec<_>>(), Vec::new());
+        order.shuffle(&mut self.random);
+        for member in order {
             let (at, row) = (self.members[member], &self.kernel[member * size..][..size]);
             let (example, old) = (problem.examples.at(at), &mut all_shares[at * classes..][..classes]);
             for (class, score) in scores.iter_mut().enumerate() {
@@ -184,7 +213,7 @@ impl<T: Real> Block<T> {
             let gain = curvature * dot(&steps, &steps);
             (pass.gap, pass.gain, pass.visits) =
                 (pass.gap + loss.gap(old, &scores, example), pass.gain + gain, pass.visits + 1);
-            if gain < least_gain {
+            if gain < pass.least_gain {
                 continue;
             }
             old.copy_from_slice(&shares);
@@ -192,12 +221,15 @@ impl<T: Real> Block<T> {
                 outcome.moves[class * size + member] += step;
                 self.totals[class] += if problem.has_intercepts { step } else { 0.0 };
                 pass.reach = pass.reach.max((step * curvature).abs()).max(step.abs() / example.cost);
-                let step = T::of(step);
-                for (change, &value) in self.changes[class * size..][..size].iter_mut().zip(row) {
-                    *change += step * value;
-                }
+                add_multiple(&mut self.changes[class * size + run.start..], T::of(step), &row[run.clone()]);
+                taken.push((member, class, T::of(step)));
             }
         }
-        pass
+        taken
     }
+}
+
+#[inline(always)]
+fn add_multiple<T: Real>(out: &mut [T], factor: T, values: &[T]) {
+    out.iter_mut().zip(values).for_each(|(out, &value)| *out += factor * value);
 }

@@ -10,10 +10,10 @@ use crate::simd::{Real, add_scaled, dot};
 use crate::solver::qp::scramble;
 use crate::solver::{Progress, Report, Status};
 
-/// The least and the most examples in a block.
-const BLOCK: (usize, usize) = (384, 3072);
+/// A block takes in this many violators, or half as many as it has free examples if that is more.
+const NEWCOMERS: usize = 384;
 /// The examples that are set aside catch up each time the gap of the others has shrunk by this.
-const WAKING: f64 = 0.1;
+const WAKING: f64 = 0.2;
 /// Passes over the examples after which descent is first called slow.
 const PATIENCE: f64 = 150.0;
 /// Adding a cached kernel value takes about as long as this many multiply-adds.
@@ -34,6 +34,7 @@ struct Standing {
     /// Its part of the objective.
     objective: f64,
     is_support: bool,
+    is_free: bool,
 }
 
 pub(super) struct Descent<'a> {
@@ -46,6 +47,9 @@ pub(super) struct Descent<'a> {
     scores: Vec<f64>,
     intercepts: Vec<f64>,
     standings: Vec<Standing>,
+    /// The last block that each example was in.
+    turns: Vec<u64>,
+    next_class: usize,
     /// Multiply-adds so far.
     pub work: f64,
     pub iterations: u64,
@@ -65,6 +69,8 @@ impl<'a> Descent<'a> {
             scores: zeros(classes, count)?,
             intercepts: vec![0.0; classes],
             standings: vec![Standing::default(); count],
+            turns: vec![0; count],
+            next_class: 0,
             work: 0.0,
             iterations: 0,
             visits: (0.0, PATIENCE * count as f64),
@@ -103,7 +109,7 @@ impl<'a> Descent<'a> {
                 let class = at / all.len();
                 (self.scores[at] + self.intercepts[class] - old - intercepts[class]).powi(2)
             };
-            reach = 2.0 * (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
+            reach =  (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
             if idle_rounds > 0 && !parked.is_empty() {
                 (reach, idle_rounds) = (f64::INFINITY, idle_rounds - 1);
             }
@@ -130,12 +136,18 @@ impl<'a> Descent<'a> {
         goal: f64,
     ) -> Result<bool> {
         let (count, members) = (self.standings.len(), self.choose::<T>(active));
+        
         let by_class = self.scores.chunks(count).zip(&self.intercepts);
         let scores =
             by_class.flat_map(|(scores, intercept)| members.iter().map(move |&at| scores[at] + intercept)).collect();
         let floor = 0.3 * goal * self.objective() * (members.len() as f64 / active.len() as f64);
         block.load(self.exec, gram, self.problem, members, scores, self.totals())?;
-        let outcome = block.solve(self.exec, self.problem, &mut self.shares, floor)?;
+        let outcome = block.solve(
+            self.exec,
+            self.problem,
+            &mut self.shares,
+            floor,
+        )?;
         for (duals, moves) in self.duals.chunks_mut(count).zip(outcome.moves.chunks(block.members.len())) {
             block.members.iter().zip(moves).for_each(|(&at, change)| duals[at] += change);
         }
@@ -147,31 +159,54 @@ impl<'a> Descent<'a> {
         Ok(outcome.has_moved)
     }
 
-    /// The support vectors that may move and the worst of the others, or just the worst if those are too many.
-    fn choose<T>(&self, active: &[usize]) -> Vec<usize> {
-        let largest = (self.problem.kernel.block_bytes / size_of::<T>()).isqrt().min(BLOCK.1);
-        let is_free = |at: usize| self.standings[at].is_support && self.standings[at].slack <= 0.0;
-        let free = active.iter().filter(|&&at| is_free(at)).count();
-        let holds_free = 8 * free <= 7 * largest;
-        let size = if holds_free { free + (free / 2).max(BLOCK.0) } else { BLOCK.1 / 3 }.min(largest);
-        let mut members = active.to_vec();
-        if size < members.len() {
-            let need = |at: usize| {
-                let Standing { gap, slack, .. } = self.standings[at];
-                if holds_free && is_free(at) {
-                    f64::INFINITY
-                } else if slack > 0.0 {
-                    -slack
-                } else {
-                    gap
-                }
-            };
-            let tie = |at: usize| scramble(at as u32 + self.iterations as u32);
-            members.select_nth_unstable_by(size, |&a, &b| need(b).total_cmp(&need(a)).then(tie(a).cmp(&tie(b))));
-            members.truncate(size);
-            members.sort_unstable();
+    /// The free examples and the worst of the others.
+    fn choose<T>(&mut self, active: &[usize]) -> Vec<usize> {
+        let largest = (self.problem.block_bytes / size_of::<T>()).isqrt().max(64);
+        let (free, mut others): (Vec<usize>, Vec<usize>) = active.iter().partition(|&&at| self.standings[at].is_free);
+        let violators = others.iter().filter(|&&at| self.standings[at].slack < 0.0).count();
+        let (all_free, wanted) = (free.len(), (violators + NEWCOMERS / 4).min((free.len() / 2).max(NEWCOMERS)));
+        let (mut members, newcomers) = if all_free + wanted.min(largest / 8) <= largest {
+            (free, wanted.min(largest - all_free))
+        } else {
+            let newcomers = violators.min(largest / 4);
+            (self.take_turn(free, largest / 2, largest - newcomers), newcomers)
+        };
+        if newcomers < others.len() {
+            let slack = |at: usize| self.standings[at].slack;
+            others.select_nth_unstable_by(newcomers, |&a, &b| slack(a).total_cmp(&slack(b)).then(self.tie(a).cmp(&self.tie(b))));
+            others.truncate(newcomers);
         }
+        members.append(&mut others);
+        members.sort_unstable();
         members
+    }
+
+    /// Those that are free for the next classes in turn, for as many classes as keep them within `usual`. Variables of
+    /// one class pull on each other the most, and blocks that part them converge slowly.
+    fn take_turn(&mut self, mut free: Vec<usize>, usual: usize, most: usize) -> Vec<usize> {
+        let (examples, mut members) = (self.problem.examples, Vec::new());
+        for _ in 0..examples.classes {
+            let shares = |at: usize| &self.shares[at * examples.classes..][..examples.classes];
+            let (mut joining, rest): (Vec<usize>, _) =
+                free.iter().partition(|&&at| examples.loss.is_free(shares(at), examples.at(at), self.next_class));
+            if !members.is_empty() && members.len() + joining.len() > usual {
+                break;
+            }
+            if joining.len() > most {
+                // Choosing by gap would favour one direction, which the intercepts alone would then answer.
+                joining.select_nth_unstable_by_key(usual, |&at| (self.turns[at], self.tie(at)));
+                joining.truncate(usual);
+            }
+            members.append(&mut joining);
+            (free, self.next_class) = (rest, (self.next_class + 1) % examples.classes);
+        }
+        members.iter().for_each(|&at| self.turns[at] = self.iterations);
+        members
+    }
+
+    /// An order that changes from block to block.
+    fn tie(&self, at: usize) -> u32 {
+        scramble(scramble(at as u32).rotate_left(13) ^ scramble(self.iterations as u32))
     }
 
     /// Adds to the scores of `targets` what `moves` do, which come by class with one for each of `sources`.
@@ -255,6 +290,7 @@ impl<'a> Descent<'a> {
                     slack,
                     objective: penalty + example.cost * loss.value(&scores, example.label),
                     is_support,
+ is_free: is_support && (0..classes).any(|class| loss.is_free(shares, example, class)),
                 }
             };
             Ok(examples.iter().map(standing).collect::<Vec<_>>())

@@ -116,6 +116,16 @@ impl JointLoss {
         }
     }
 
+    /// Whether the example's dual variable for this class is off its bounds.
+    #[inline(always)]
+    pub fn is_free(self, shares: &[f64], Example { label, cost }: Example, class: usize) -> bool {
+        match self {
+            Self::Huber(_) if class == label => is_support(shares, label),
+            Self::Huber(_) => shares[class] > 0.0,
+            _ => 0.0 < shares[class] && shares[class] < cost,
+        }
+    }
+
     /// The proximal step: makes the shares optimal, given that a change of the dual variables by `cost` moves the
     /// scores by `stiffness`. Only a smooth loss may have no stiffness.
     #[inline(always)]

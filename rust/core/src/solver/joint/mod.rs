@@ -78,6 +78,8 @@ pub(crate) struct Problem<'a> {
     pub diagonal: Vec<f64>,
     /// Whether there are intercepts, which are not penalised.
     pub has_intercepts: bool,
+    /// The memory that the kernel values of a block may take.
+    pub block_bytes: usize,
     pub tolerance: f64,
     /// Blocks and Newton steps, together.
     pub max_iterations: u64,
