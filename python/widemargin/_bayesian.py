@@ -1,7 +1,6 @@
 """The Bayesian support vector machine."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -128,9 +127,13 @@ class BayesianSVC(LogProbabilities, KernelClassifier):
     def _finish_fit(self, X: Data) -> None:
         self._record_diagonal(X)
 
-    @cached_property
-    def _posterior(self) -> bayesian.Posterior:
-        return bayesian.Posterior(self._detach_model(dict(vars(self))), self._spread)
+    def _attach_model(self, model: Any) -> None:
+        super()._attach_model(model)
+        self._posterior = bayesian.Posterior(super()._detach_model(dict(vars(self))), self._spread)
+
+    def _detach_model(self, state: dict[str, Any]) -> Any:
+        del state["_posterior"]
+        return super()._detach_model(state)
 
     @property
     def coef_covariance_(self) -> Floats:
@@ -190,4 +193,5 @@ class BayesianSVC(LogProbabilities, KernelClassifier):
         """Predict the most probable class of each row. The arguments are those of `predict_latent`."""
         if len(self._fitted("classes_")) == 2:
             return super().predict(X)
-        return self.classes_.take(self._scores(X, kernel_diagonal).argmax(axis=1))
+        winners: Array = self._scores(X, kernel_diagonal).argmax(axis=1)
+        return self.classes_.take(winners)

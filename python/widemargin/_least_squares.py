@@ -22,7 +22,7 @@ Solver: TypeAlias = Literal["auto", "cholesky", "cg"]
 _ATTRIBUTES = f"C_ loo_errors_ loo_values_ {COMMON_ATTRIBUTES}"
 _ENTRIES = FUNCTION_ENTRIES | {
     "C": """float or sequence of float
-        The cost of a squared error. Of a sequence, even of one, the fit keeps that with the least leave-one-out error.""",
+        The cost of a squared error. Of a sequence, the fit keeps that with the least leave-one-out error.""",
     "solver": """{"auto", "cholesky", "cg"}
         One factorisation for all outputs, or preconditioned conjugate gradients. "auto" iterates where that is
         quicker, or where the kernel matrix would exceed `cache_size`.""",

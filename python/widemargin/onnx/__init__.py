@@ -13,6 +13,7 @@ try:
 except ImportError as error:
     raise ImportError("ONNX export needs the extra 'onnx': pip install '.[onnx]' in a clone of widemargin.") from error
 
+from .. import _bayesian, _joint, _least_squares  # noqa: F401  (they enter ESTIMATORS)
 from .._persistence import ESTIMATORS
 from .._types import Data
 from ._converter import convert, declare_outputs, set_output_shapes
@@ -43,6 +44,6 @@ def to_onnx(model: Any, X: Data, *, target_opset: int = 18, **options: Any) -> A
     -------
     onnx.ModelProto
         A regressor's one output is ``variable``. Other estimators have ``label`` and ``scores``, which are `predict`
-        and `decision_function`, and then ``probabilities`` if they have `predict_proba`.
+        and `decision_function`, and then ``probabilities`` for a classifier with `predict_proba`.
     """
     return skl2onnx.to_onnx(model, np.asarray(X) if isinstance(X, list) else X, target_opset=target_opset, **options)

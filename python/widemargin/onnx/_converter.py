@@ -7,8 +7,43 @@ from onnx import TensorProto
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType, StringTensorType
 from sklearn.base import is_classifier, is_regressor
 
+from .._kernel.classifiers import SVC, KernelClassifier
+from .._kernel.outliers import SVDD, OneClassSVM
+from .._kernel.regressors import KernelRegressor
+from .._linear.classifier import LinearSVC
+from .._linear.one_class import LinearOneClassSVM
+from .._linear.regressor import LinearSVR
+from .._pegasos import PegasosSVC
+from .._persistence import ESTIMATORS
+from ._decisions import classify, sigmoids
 from ._graph import Graph
-from ._values import model_values, probabilities
+from ._values import model_values
+
+_KNOWN = (
+    KernelClassifier,
+    KernelRegressor,
+    SVC,
+    SVDD,
+    OneClassSVM,
+    LinearSVC,
+    LinearSVR,
+    LinearOneClassSVM,
+    PegasosSVC,
+)
+
+
+def _check_covered(model: Any) -> None:
+    """Refuse an estimator that predicts in a way of its own, which the graphs here would get wrong."""
+    for name in ("predict", "decision_function"):
+        if getattr(ESTIMATORS[model._saved_as], name, None) not in [getattr(known, name, None) for known in _KNOWN]:
+            raise ValueError(f"ONNX export does not cover {model._saved_as}.")
+
+
+def _has_probabilities(model: Any) -> bool:
+    """Whether the graph has them: those of outlier detectors are left out."""
+    core = vars(model).get("_model")
+    is_calibrated = "probability_slope_" in vars(model) or (core is not None and core.calibration() is not None)
+    return is_calibrated and is_classifier(model) and hasattr(model, "predict_proba")
 
 
 def _real_type(variable: Any) -> Any:
@@ -22,6 +57,7 @@ def _labels(model: Any) -> Any:
 
 
 def declare_outputs(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None) -> Any:
+    _check_covered(model)
     operator = scope.declare_local_operator(f"Widemargin{model._saved_as}", model)
     operator.inputs.extend(inputs)
     real = _real_type(inputs[0])
@@ -30,7 +66,7 @@ def declare_outputs(scope: Any, model: Any, inputs: list[Any], custom_parsers: A
     else:
         is_text = is_classifier(model) and _labels(model).dtype.kind == "U"
         outputs = {"label": StringTensorType if is_text else Int64TensorType, "scores": real}
-        outputs |= {"probabilities": real} if hasattr(model, "predict_proba") else {}
+        outputs |= {"probabilities": real} if _has_probabilities(model) else {}
     operator.outputs.extend(scope.declare_local_variable(name, kind()) for name, kind in outputs.items())
     return operator.outputs
 
@@ -40,7 +76,9 @@ def set_output_shapes(operator: Any) -> None:
     classes = len(getattr(model, "classes_", ()))
     by_pair = "_model" in vars(model) and getattr(model, "decision_function_shape", None) == "ovo"
     scores = [rows, classes * (classes - 1) // 2 if by_pair else classes] if classes > 2 else [rows]
-    shapes = [[rows, 1]] if is_regressor(model) else [[rows], scores, [rows, classes]]
+    shapes = [[rows, np.size(model.intercept_)]] if is_regressor(model) else [[rows], scores, [rows, classes]]
+    if "_label_type" in vars(model):
+        shapes = [[rows, classes]] * 3
     for output, shape in zip(operator.outputs, shapes, strict=False):
         output.type.shape = shape
 
@@ -53,33 +91,14 @@ def convert(scope: Any, operator: Any, container: Any) -> None:
     if is_regressor(model):
         graph("Cast", values, to=real, into=names[0])
         return
-    if is_classifier(model):
-        position, *outputs = _classify(graph, model, values)
+    if "_label_type" in vars(model):
+        graph("Cast", graph("Greater", values, 0.0), to=TensorProto.INT64, into=names[0])
+        outputs = [values, *([sigmoids(graph, values, model._model.calibration())] if len(names) > 2 else [])]
+    elif is_classifier(model):
+        position, *outputs = classify(graph, model, values)
         graph("Gather", _labels(model), position, into=names[0])
     else:
         outputs = [graph("Reshape", values, [-1])]
         graph("Where", graph("GreaterOrEqual", outputs[0], 0.0), np.int64(1), np.int64(-1), into=names[0])
     for output, name in zip(outputs, names[1:], strict=False):
         graph("Cast", output, to=real, into=name)
-
-
-def _classify(graph: Graph, model: Any, values: str) -> list[str]:
-    """Each row's position among the classes, its scores, and its probabilities if the model has them."""
-    classes, core = len(model.classes_), vars(model).get("_model")
-    calibration = core and core.calibration()
-    shares = [probabilities(graph, values, classes, *calibration[:2])] if calibration else []
-    if classes == 2:
-        scores = graph("Reshape", graph("Neg", values) if core else values, [-1])
-        is_second = graph("GreaterOrEqual" if core else "Greater", scores, 0.0)
-        return [graph("Cast", is_second, to=TensorProto.INT64), scores, *shares]
-    scores = ranked = values
-    if core:
-        first, second = (np.eye(classes)[side] for side in np.triu_indices(classes, 1))
-        wins = graph("MatMul", graph.double(graph("Greater", values, 0.0)), first - second)
-        wins, sums = graph("Add", wins, second.sum(axis=0)), graph("MatMul", values, first - second)
-        by_class = graph("Add", wins, graph("Div", sums, graph.affine(graph("Abs", sums), 3, 3)))
-        ranked = by_class if model.break_ties else wins
-        if calibration and calibration[2]:
-            by_class = ranked = graph("Log", shares[0])
-        scores = by_class if model.decision_function_shape == "ovr" else values
-    return [graph("ArgMax", ranked, axis=1, keepdims=0), scores, *shares]

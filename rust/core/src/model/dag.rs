@@ -11,10 +11,12 @@ use super::values::Values;
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::kernel::{BLOCK, Rows};
+use crate::kernel::{BLOCK, CHUNK, Rows};
 
-/// With more classes than this, the pairs' panels would take too much memory, and too few rows would meet at each.
-const MAX_CLASSES: usize = 128;
+/// The most values that the pairs' own copies of their vectors may hold.
+const MAX_COPIES: usize = 1 << 26;
+/// The most rows that go through the graph together.
+const BATCH: usize = 8 * BLOCK;
 /// The time that it takes to bring a row to a pair, in multiply-adds and in lanes of padding.
 const OVERHEAD: (f64, f64) = (300.0, 16.0);
 
@@ -27,9 +29,16 @@ pub(super) struct Dag {
 
 impl Dag {
     /// `None` if `whole`, which evaluates every vector, would be as quick.
-    pub fn new(exec: Exec, model: &KernelModel, order: &[u32], vectors: Matrix, whole: &Evaluator<f32>) -> Result<Option<Self>> {
+    pub fn new(
+        exec: Exec,
+        model: &KernelModel,
+        order: &[u32],
+        vectors: Matrix,
+        whole: &Evaluator<f32>,
+    ) -> Result<Option<Self>> {
         let (classes, encoding) = (order.len(), whole.encoding());
-        if classes > MAX_CLASSES {
+        let copies = crate::linalg::nonzeros(model.coefficients()) + CHUNK * model.intercepts().len();
+        if classes < 3 || copies.saturating_mul(vectors.columns().clamp(16, 4096)) > MAX_COPIES {
             return Ok(None);
         }
         let mut places = vec![0usize; classes];
@@ -45,21 +54,47 @@ impl Dag {
         if saved <= (classes - 1) as f64 * (OVERHEAD.0 + OVERHEAD.1 * cost) {
             return Ok(None);
         }
-        let groups = model.groups().into_iter().map(|group| group.filter(|&vector| is_common(vector)).map(|vector| vector as u32).collect());
-        let common = Evaluator::new(exec, vectors, encoding.clone(), groups.collect(), classes - 1, &|column, vector| model.column(column)[vector])?;
-        let owners: Vec<usize> = model.groups().into_iter().enumerate().flat_map(|(class, group)| group.map(move |_| class)).collect();
+        let groups = model
+            .groups()
+            .into_iter()
+            .map(|group| group.filter(|&vector| is_common(vector)).map(|vector| vector as u32).collect());
+        let common =
+            Evaluator::new(exec, vectors, encoding.clone(), groups.collect(), classes - 1, &|column, vector| {
+                model.column(column)[vector]
+            })?;
+        let owners: Vec<usize> =
+            model.groups().into_iter().enumerate().flat_map(|(class, group)| group.map(move |_| class)).collect();
         let own = exec.map(pairs(classes), |(first, second)| {
-            let members: Vec<u32> = model.terms((first, second)).filter(|term| !is_common(term.0)).map(|term| term.0 as u32).collect();
-            let coefficient = |_, vector: usize| model.column(column_for(owners[vector], first + second - owners[vector]))[vector];
+            let members: Vec<u32> =
+                model.terms((first, second)).filter(|term| !is_common(term.0)).map(|term| term.0 as u32).collect();
+            let coefficient =
+                |_, vector: usize| model.column(column_for(owners[vector], first + second - owners[vector]))[vector];
             Evaluator::new(exec.sized(0), vectors, encoding.clone(), vec![members], 1, &coefficient)
         })?;
         Ok(common.zip(own.into_iter().collect()).map(|(common, pairs)| Self { common, pairs }))
     }
 
-    /// Writes the class of each of these rows, except where the errors of single precision could change it.
-    pub fn classify(&self, exec: Exec, model: &KernelModel, order: &[u32], x: Matrix, block: &[u32], out: &mut [u32]) -> Result<()> {
-        let (rows, all) = (Rows::new(exec.sized(0), self.common.encoding(), x, block)?, (0..block.len() as u32).collect::<Vec<_>>());
-        let common: Vec<Sums> = all.chunks(BLOCK).map(|list| self.common.sums_of(exec, &rows, list)).collect::<Result<_>>()?;
+    /// Writes the class of each row, except where the errors of single precision could change it.
+    pub fn classify(&self, exec: Exec, model: &KernelModel, order: &[u32], x: Matrix, out: &mut [u32]) -> Result<()> {
+        let size = out.len().div_ceil(out.len().div_ceil(BATCH).next_multiple_of(exec.threads()).max(1)).max(1);
+        exec.for_each((0..).step_by(size).zip(out.chunks_mut(size)), |(first, out)| {
+            self.walk(exec, model, order, x, &(first..first + out.len() as u32).collect::<Vec<_>>(), out)
+        })
+    }
+
+    fn walk(
+        &self,
+        exec: Exec,
+        model: &KernelModel,
+        order: &[u32],
+        x: Matrix,
+        block: &[u32],
+        out: &mut [u32],
+    ) -> Result<()> {
+        let (rows, all) =
+            (Rows::new(exec.sized(0), self.common.encoding(), x, block)?, (0..block.len() as u32).collect::<Vec<_>>());
+        let common: Vec<Sums> =
+            all.chunks(BLOCK).map(|list| self.common.sums_of(exec, &rows, list)).collect::<Result<_>>()?;
         // The rows at each depth, by how many classes have left the front of the order.
         let mut waiting = vec![all];
         for depth in 0..order.len() - 1 {
@@ -81,7 +116,10 @@ impl Dag {
             }
             waiting = next;
         }
-        waiting.iter().zip(order).for_each(|(members, &class)| members.iter().for_each(|&row| out[row as usize] = class));
+        waiting
+            .iter()
+            .zip(order)
+            .for_each(|(members, &class)| members.iter().for_each(|&row| out[row as usize] = class));
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! A model's support vectors as panels, against which rows are summed without ever storing a kernel matrix.
 
+use std::sync::Arc;
+
 use super::kernel_model::KernelModel;
 use crate::data::Matrix;
 use crate::error::Result;
@@ -18,7 +20,7 @@ struct ChunkWeights<T> {
 }
 
 pub(super) struct Evaluator<T> {
-    encoding: Encoding<T>,
+    encoding: Arc<Encoding<T>>,
     sections: Vec<(Panels<T>, Vec<ChunkWeights<T>>)>,
     groups: usize,
     columns: usize,
@@ -34,10 +36,22 @@ pub(super) struct Sums {
 
 impl<T: Real> Evaluator<T> {
     /// `None` if the encoding cannot hold the vectors.
-    pub fn new(exec: Exec, model: &KernelModel, vectors: Matrix, encoding: Encoding<T>) -> Result<Option<Self>> {
-        let (groups, columns) = (model.groups(), model.columns());
-        let mut members: Vec<Vec<u32>> =
-            groups.iter().map(|group| (group.start as u32..group.end as u32).collect()).collect();
+    pub fn of_model(exec: Exec, model: &KernelModel, vectors: Matrix, encoding: Encoding<T>) -> Result<Option<Self>> {
+        let members = model.groups().iter().map(|group| (group.start as u32..group.end as u32).collect()).collect();
+        Self::new(exec, vectors, Arc::new(encoding), members, model.columns(), &|column, vector| {
+            model.column(column)[vector]
+        })
+    }
+
+    /// For some of the vectors, by group. `coefficient` takes a column and a vector.
+    pub fn new(
+        exec: Exec,
+        vectors: Matrix,
+        encoding: Arc<Encoding<T>>,
+        mut members: Vec<Vec<u32>>,
+        columns: usize,
+        coefficient: &(dyn Fn(usize, usize) -> f64 + Sync),
+    ) -> Result<Option<Self>> {
         if encoding.is_local() {
             members.iter_mut().try_for_each(|members| order_by_neighbourhood(exec, vectors, members))?;
         }
@@ -47,13 +61,13 @@ impl<T: Real> Evaluator<T> {
             .flat_map(|(group, members)| members.chunks(CHUNK).map(move |chunk| (group, chunk)))
             .collect();
         let largest =
-            |vector: u32| (0..columns).map(|column| model.column(column)[vector as usize].abs()).fold(0.0, f64::max);
+            |vector: u32| (0..columns).map(|column| coefficient(column, vector as usize).abs()).fold(0.0, f64::max);
         let weights_of = |&(group, chunk): &(usize, &[u32])| {
             let lanes = panel_width::<T>(encoding.isa());
             let mut values =
                 Buffer::zeroed(if columns == 1 { CHUNK } else { (columns + 1).next_multiple_of(lanes) * chunk.len() })?;
             for (lane, &vector) in chunk.iter().enumerate() {
-                let entries = (0..columns).map(|column| model.column(column)[vector as usize]);
+                let entries = (0..columns).map(|column| coefficient(column, vector as usize));
                 for (column, entry) in entries.chain((columns > 1).then(|| largest(vector))).enumerate() {
                     let at = if columns == 1 {
                         lane
@@ -79,22 +93,26 @@ impl<T: Real> Evaluator<T> {
                 chunks.iter().map(weights_of).collect::<Result<_>>()?,
             )))
         })?;
-        let total_weight = (0..vectors.rows() as u32).map(largest).sum();
+        let total_weight = members.iter().flatten().copied().map(largest).sum();
         let sections: Option<Vec<_>> = sections.into_iter().collect();
-        Ok(sections.map(|sections| Self { encoding, sections, groups: groups.len(), columns, total_weight }))
+        Ok(sections.map(|sections| Self { encoding, sections, groups: members.len(), columns, total_weight }))
     }
 
-    pub fn encoding(&self) -> &Encoding<T> {
+    pub fn encoding(&self) -> &Arc<Encoding<T>> {
         &self.encoding
     }
 
     /// The sums for a block of rows.
     pub fn sums(&self, exec: Exec, x: Matrix, block: &[u32]) -> Result<Sums> {
+        let rows = Rows::new(exec.sized(0), &self.encoding, x, block)?;
+        self.sums_of(exec, &rows, &(0..block.len() as u32).collect::<Vec<_>>())
+    }
+
+    /// The sums for a block of rows that are already encoded.
+    pub fn sums_of(&self, exec: Exec, rows: &Rows<T>, block: &[u32]) -> Result<Sums> {
         let (bounded, cells) = (size_of::<T>() < size_of::<f64>(), self.columns + 1);
         let row_size = self.groups * cells;
-        let rows = Rows::new(exec.sized(0), &self.encoding, x, block)?;
-        let list: Vec<u32> = (0..block.len() as u32).collect();
-        let sweep = Sweep::new(&self.encoding, &rows, &list);
+        let sweep = Sweep::new(&self.encoding, rows, block);
         let mut values = vec![0.0; block.len() * row_size];
         if self.columns == 1 {
             let (mut sums, mut masses) = (vec![0.0; block.len()], vec![0.0; block.len()]);
@@ -118,7 +136,7 @@ impl<T: Real> Evaluator<T> {
                 });
             }
         }
-        for (row, values) in (0..).zip(values.chunks_mut(row_size)) {
+        for (&row, values) in block.iter().zip(values.chunks_mut(row_size)) {
             let rounding = bounded.then(|| self.encoding.rounding(rows.norm(row)));
             for mass in values.iter_mut().skip(self.columns).step_by(cells) {
                 *mass = rounding.as_ref().map_or(0.0, |rounding| {

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
+use super::dag::Dag;
 use super::decision::Decision;
 use super::evaluator::Evaluator;
 use super::pairs::{column_for, pairs};
@@ -67,6 +68,7 @@ pub struct KernelModel {
     // Each of these is built by the first prediction that needs it.
     pub(super) quick: OnceLock<Option<Evaluator<f32>>>,
     pub(super) exact: OnceLock<Evaluator<f64>>,
+    pub(super) dag: OnceLock<Option<Dag>>,
     pub(super) weights: OnceLock<Vec<f64>>,
 }
 
@@ -127,6 +129,7 @@ impl KernelModel {
             decision: Decision::Usual,
             quick: OnceLock::new(),
             exact: OnceLock::new(),
+            dag: OnceLock::new(),
             weights: OnceLock::new(),
         })
     }
@@ -134,7 +137,7 @@ impl KernelModel {
     /// This model, with another rule for choosing a class.
     pub fn with_decision(self, decision: Decision) -> Result<Self> {
         decision.check(self.task(), self.class_sizes().len(), self.intercepts().len())?;
-        Ok(Self { decision, ..self })
+        Ok(Self { decision, dag: OnceLock::new(), ..self })
     }
 
     /// How a class is chosen.

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod code;
+mod dag;
 mod decision;
 mod either;
 mod evaluator;

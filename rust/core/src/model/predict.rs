@@ -5,6 +5,7 @@
 
 use std::sync::OnceLock;
 
+use super::dag::Dag;
 use super::decision::Decision;
 use super::evaluator::{Evaluator, Sums};
 use super::hyperplanes::products;
@@ -125,7 +126,10 @@ impl KernelModel {
         self.run(x, runtime, |exec| {
             let mut classes = vec![IN_DOUBT; x.rows()];
             if let Some(route) = self.quick_route(exec)? {
-                self.evaluate(exec, route, x, (0..x.rows() as u32).collect(), &mut classes, decide)?;
+                match self.lazy_graph(exec, route)? {
+                    Some((dag, order)) => dag.classify(exec, self, order, x, &mut classes)?,
+                    None => self.evaluate(exec, route, x, (0..x.rows() as u32).collect(), &mut classes, decide)?,
+                }
             }
             let doubtful: Vec<u32> =
                 (0..).zip(&classes).filter(|(_, class)| **class == IN_DOUBT).map(|(row, _)| row).collect();
@@ -182,10 +186,20 @@ impl KernelModel {
         let evaluator = get_or_build(&self.quick, || {
             let survey = Self::survey(exec, kernel, vectors)?;
             let mut attempts =
-                survey.quick(Isa::active()).map(|encoding| Evaluator::new(exec, self, vectors, encoding));
+                survey.quick(Isa::active()).map(|encoding| Evaluator::of_model(exec, self, vectors, encoding));
             attempts.find_map(Result::transpose).transpose()
         })?;
         Ok(evaluator.as_ref().map(Route::Quick))
+    }
+
+    /// The graph and its order of classes, where following it saves time on this route.
+    fn lazy_graph(&self, exec: Exec, route: Route) -> Result<Option<(&Dag, &[u32])>> {
+        let (Decision::Dag(order), Route::Quick(whole), Some((_, vectors))) = (self.decision(), route, self.vectors())
+        else {
+            return Ok(None);
+        };
+        let dag = get_or_build(&self.dag, || Dag::new(exec, self, order, vectors, whole))?;
+        Ok(dag.as_ref().map(|dag| (dag, &order[..])))
     }
 
     fn exact_route(&self, exec: Exec) -> Result<Route<'_>> {
@@ -196,7 +210,7 @@ impl KernelModel {
         }
         let evaluator = get_or_build(&self.exact, || {
             let encoding = Self::survey(exec, kernel, vectors)?.exact(Isa::active());
-            Ok(Evaluator::new(exec, self, vectors, encoding)?.expect("double precision holds any finite row"))
+            Ok(Evaluator::of_model(exec, self, vectors, encoding)?.expect("double precision holds any finite row"))
         });
         evaluator.map(Route::Exact)
     }

@@ -17,9 +17,6 @@ use crate::solver::Status;
 use crate::solver::joint::{self, HuberNorm, JointLoss};
 use crate::solver::linear::{self, Intercept};
 
-/// Without a limit, the linear solver is taken to be stuck after this many steps and passes.
-const MAX_LINEAR_STEPS: u64 = 5000;
-
 /// A block that holds every free example converges far faster than blocks that take turns.
 const MAX_BLOCK_BYTES: usize = 1 << 30;
 
@@ -64,7 +61,7 @@ impl Joint {
         let examples = &labels.examples(loss, rows.costs(c)?);
         let (model, mut report) = if let Some(x) = linear_features(samples) {
             let intercept = if has_intercepts { Intercept::Free } else { Intercept::None };
-            let (tol, max_iter) = (options.tol, options.max_iter.unwrap_or(MAX_LINEAR_STEPS));
+            let (tol, max_iter) = (options.tol, options.max_iter.unwrap_or(linear::joint::MAX_STEPS));
             let settings = LinearOptions { intercept, tol, max_iter, runtime: options.runtime, ..Default::default() };
             settings.run(x, rows.list(), examples.classes, |exec, design| {
                 let problem = linear::joint::Problem {
@@ -72,23 +69,22 @@ impl Joint {
                     examples,
                     intercept,
                 };
-                let linear::Solution { point, mut report } =
+                let linear::Solution { point, report } =
                     linear::joint::solve(exec, &problem, None, settings.settings(1.0))?;
-                if options.max_iter.is_none() && report.status == Status::IterationLimit {
-                    report.status = Status::PrecisionLimit;
-                }
                 let functions = Functions { values: point.weights, width: design.columns() + 1 };
                 Ok((Model::Linear(functions.for_groups(rows.groups)?.over_features(design)?), report))
             })?
         } else {
             options.runtime.run(4.0 * samples.work(), |exec| {
                 // The cache and the block share the budget.
-                let options = &FitOptions { cache_size: options.cache_size.map(|megabytes| megabytes / 2.0), ..*options };
+                let options =
+                    &FitOptions { cache_size: options.cache_size.map(|megabytes| megabytes / 2.0), ..*options };
                 let block_bytes = match options.cache_size {
                     Some(megabytes) => (megabytes * f64::from(1 << 20)) as usize,
                     None if rows.list().len() <= 4096 => MAX_BLOCK_BYTES,
                     None => (available_memory() / 4).max(64 << 20),
-                }.min(MAX_BLOCK_BYTES);
+                }
+                .min(MAX_BLOCK_BYTES);
                 let kernel = rows.kernel(exec, samples, options, (1, has_intercepts, Access::Values))?;
                 let samples = &kernel.samples_of(&[0]);
                 let examples =
@@ -104,8 +100,9 @@ impl Joint {
                             kernel,
                             samples,
                             diagonal,
-                            has_intercepts, block_bytes,
- tolerance,
+                            has_intercepts,
+                            block_bytes,
+                            tolerance,
                             max_iterations,
                         },
                     )
@@ -115,6 +112,9 @@ impl Joint {
             })?
         };
         report.objective *= unit;
+        if options.max_iter.is_none() && report.status == Status::IterationLimit {
+            report.status = Status::PrecisionLimit;
+        }
         Ok(FunctionFit { model, reports: vec![report] })
     }
 

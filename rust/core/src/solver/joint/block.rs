@@ -92,10 +92,13 @@ impl<T: Real> Block<T> {
             let samples: Vec<u32> = members.iter().map(|&at| problem.samples[at]).collect();
             // Room to grow spares the page faults of a new block in every round.
             if size * size > self.room {
- self.room = (4 * size * size).min(problem.block_bytes / size_of::<T>()).min(problem.samples.len().pow(2)).max(size * size);
- self.kernel.reuse(self.room)?;
- }
- self.kernel.reuse(size * size)?;
+                self.room = (4 * size * size)
+                    .min(problem.block_bytes / size_of::<T>())
+                    .min(problem.samples.len().pow(2))
+                    .max(size * size);
+                self.kernel.reuse(self.room)?;
+            }
+            self.kernel.reuse(size * size)?;
             gram.fill_square(exec, &samples, &mut self.kernel.chunks_mut(size).collect::<Vec<_>>())?;
             (self.means, self.members) = (vec![0.0; size], members);
             if problem.has_intercepts {
@@ -147,7 +150,8 @@ impl<T: Real> Block<T> {
             runs.shuffle(&mut self.random);
             for &first in &runs {
                 let run = first..size.min(first + RUN);
-                let steps = vectorized!(Isa::active(), _ => self.visit(problem, run.clone(), shares, &mut pass, &mut outcome));
+                let steps =
+                    vectorized!(Isa::active(), _ => self.visit(problem, run.clone(), shares, &mut pass, &mut outcome));
                 self.spread(exec, &steps, run)?;
             }
             let imbalance: f64 = self.totals.iter().map(|total| total.abs()).sum();
@@ -188,7 +192,14 @@ impl<T: Real> Block<T> {
 
     /// Steps through a run of members in a random order, keeping only their own scores up to date.
     #[inline(always)]
-    fn visit(&mut self, problem: &Problem, run: Range<usize>, all_shares: &mut [f64], pass: &mut Pass, outcome: &mut Outcome) -> Vec<Step<T>> {
+    fn visit(
+        &mut self,
+        problem: &Problem,
+        run: Range<usize>,
+        all_shares: &mut [f64],
+        pass: &mut Pass,
+        outcome: &mut Outcome,
+    ) -> Vec<Step<T>> {
         let (size, classes, loss) = (self.members.len(), self.totals.len(), problem.examples.loss);
         let [mut scores, mut shares, mut before, mut steps] = std::array::from_fn(|_| vec![0.0; classes]);
         let (mut order, mut taken) = (run.clone().collect::<Vec<_>>(), Vec::new());

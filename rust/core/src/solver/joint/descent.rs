@@ -109,7 +109,7 @@ impl<'a> Descent<'a> {
                 let class = at / all.len();
                 (self.scores[at] + self.intercepts[class] - old - intercepts[class]).powi(2)
             };
-            reach =  (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
+            reach = (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
             if idle_rounds > 0 && !parked.is_empty() {
                 (reach, idle_rounds) = (f64::INFINITY, idle_rounds - 1);
             }
@@ -136,18 +136,13 @@ impl<'a> Descent<'a> {
         goal: f64,
     ) -> Result<bool> {
         let (count, members) = (self.standings.len(), self.choose::<T>(active));
-        
+
         let by_class = self.scores.chunks(count).zip(&self.intercepts);
         let scores =
             by_class.flat_map(|(scores, intercept)| members.iter().map(move |&at| scores[at] + intercept)).collect();
         let floor = 0.3 * goal * self.objective() * (members.len() as f64 / active.len() as f64);
         block.load(self.exec, gram, self.problem, members, scores, self.totals())?;
-        let outcome = block.solve(
-            self.exec,
-            self.problem,
-            &mut self.shares,
-            floor,
-        )?;
+        let outcome = block.solve(self.exec, self.problem, &mut self.shares, floor)?;
         for (duals, moves) in self.duals.chunks_mut(count).zip(outcome.moves.chunks(block.members.len())) {
             block.members.iter().zip(moves).for_each(|(&at, change)| duals[at] += change);
         }
@@ -173,7 +168,9 @@ impl<'a> Descent<'a> {
         };
         if newcomers < others.len() {
             let slack = |at: usize| self.standings[at].slack;
-            others.select_nth_unstable_by(newcomers, |&a, &b| slack(a).total_cmp(&slack(b)).then(self.tie(a).cmp(&self.tie(b))));
+            others.select_nth_unstable_by(newcomers, |&a, &b| {
+                slack(a).total_cmp(&slack(b)).then(self.tie(a).cmp(&self.tie(b)))
+            });
             others.truncate(newcomers);
         }
         members.append(&mut others);
@@ -290,7 +287,7 @@ impl<'a> Descent<'a> {
                     slack,
                     objective: penalty + example.cost * loss.value(&scores, example.label),
                     is_support,
- is_free: is_support && (0..classes).any(|class| loss.is_free(shares, example, class)),
+                    is_free: is_support && (0..classes).any(|class| loss.is_free(shares, example, class)),
                 }
             };
             Ok(examples.iter().map(standing).collect::<Vec<_>>())

@@ -22,6 +22,8 @@ use crate::simd::add_scaled;
 use crate::solver::Status;
 use crate::solver::joint::Examples;
 
+/// Where the user sets no limit, the solver is taken to be stuck after this many steps and passes.
+pub(crate) const MAX_STEPS: u64 = 5000;
 /// Examples in one task.
 const PART: usize = 1024;
 
