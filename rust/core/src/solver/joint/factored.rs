@@ -29,17 +29,12 @@ pub(super) fn solve(exec: Exec, problem: &Problem, work: f64, iterations: u64) -
     let design = Design::new(exec, crate::data::Matrix::dense(&*features, count, places.len())?, None)?;
     let products = Products { exec, design: &design, rows: &(0..count as u32).collect::<Vec<_>>() };
     let intercept = if problem.has_intercepts { Intercept::Free } else { Intercept::None };
-    let solve_to = |tolerance: f64| {
-        let max_iterations = (problem.max_iterations - iterations).min(linear::joint::MAX_STEPS);
-        let settings =
-            linear::Settings { solver: LinearSolver::Newton, tolerance, max_iterations, seed: 0, share: 0.0 };
-        linear::joint::solve(exec, &linear::joint::Problem { products, examples, intercept }, None, settings)
-    };
     // The dual variables make the better model, but only if they are far more exact than the weights need to be.
-    // Where rounding forbids that, pressing on leaves a wider gap than stopping in time.
-    let tight = solve_to((1e-4 * problem.tolerance).max(problem.tolerance.min(1e-12)))?;
-    let overshot = tight.report.status == Status::PrecisionLimit && tight.report.gap > problem.tolerance;
-    let linear::Solution { point, report } = if overshot { solve_to(problem.tolerance)? } else { tight };
+    let tolerance = (1e-4 * problem.tolerance).max(problem.tolerance.min(1e-12));
+    let max_iterations = (problem.max_iterations - iterations).min(linear::joint::MAX_STEPS);
+    let settings = linear::Settings { solver: LinearSolver::Newton, tolerance, max_iterations, seed: 0, share: 0.0 };
+    let linear::Solution { point, report } =
+        linear::joint::solve(exec, &linear::joint::Problem { products, examples, intercept }, None, settings)?;
     let functions = || point.weights.chunks(products.width());
     let intercepts: Vec<f64> = functions().map(|function| function[places.len()]).collect();
 

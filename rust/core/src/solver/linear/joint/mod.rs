@@ -34,6 +34,7 @@ pub(crate) struct Problem<'a> {
 }
 
 /// The weights by class, each with its intercept last, and the shares by example.
+#[derive(Clone)]
 struct Iterate {
     weights: Vec<f64>,
     shares: Vec<f64>,

@@ -13,6 +13,8 @@ use crate::solver::joint::{Curvature, is_support};
 /// The most weights whose Hessian is formed from the start, and once conjugate gradients have failed.
 const MAX_EXPLICIT: (usize, usize) = (1536, 6144);
 const MAX_GRADIENT_STEPS: usize = 500;
+/// Below this gap, the best iterate so far is kept.
+const NEAR: f64 = 1e-4;
 
 /// The multiply-adds in one step with an explicit Hessian.
 pub(super) fn explicit_work(problem: &Problem) -> f64 {
@@ -37,6 +39,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
     let (mut rounding, is_explicit) = (Rounding::new(width, 1.0), explicit_work(problem).is_finite());
     let mut rounded = Rounded { problem, centres: iterate.shares.clone(), width, is_explicit };
     let (mut scores, mut idle_steps) = (problem.scores(&iterate.weights)?, 0);
+    let mut best: Option<(Gap, Iterate)> = None;
     loop {
         rounded.respond(&scores, &mut iterate.shares)?;
         let combined = problem.combine(&iterate.shares)?;
@@ -44,9 +47,16 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
         let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
         if estimate.relative() <= goal || limit.is_some() {
             let truth = problem.certify(&iterate.weights, &iterate.shares, &scores)?;
-            if truth.relative() <= goal || limit.is_some() {
+            if let Some((gap, earlier)) = best.take_if(|best| limit.is_some() && best.0.relative() < truth.relative()) {
+                *iterate = earlier;
+                return Ok((gap, limit.unwrap_or(Status::Converged)));
+            } else if truth.relative() <= goal || limit.is_some() {
                 return Ok((truth, limit.unwrap_or(Status::Converged)));
             }
+        }
+        // Near the limit of precision a narrower rounding can widen the gap again.
+        if estimate.relative() < best.as_ref().map_or(NEAR, |best| best.0.relative() / 2.0) {
+            best = Some((problem.certify(&iterate.weights, &iterate.shares, &scores)?, iterate.clone()));
         }
         run.progress.at_gap(run.exec, estimate.relative(), tolerance);
         let (direction, decrement) = rounded.direction(iterate, &scores, combined)?;
