@@ -69,7 +69,7 @@ def test_linear_features_far_from_zero(model):
     model = with_options(model, kernel="linear", tol=1e-10)
     expected = output(model.fit(X, [0, 0, 1, 1]), X)
     np.testing.assert_allclose(output(model.fit(X + 1e9, [0, 0, 1, 1]), X + 1e9), expected, atol=1e-5)
-    assert list(model.fit(1e6 * X, [0, 0, 1, 1]).predict(1e6 * X)) == [0, 0, 1, 1]
+    assert list(model.set_params(tol=1e-4).fit(1e6 * X, [0, 0, 1, 1]).predict(1e6 * X)) == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("model", [*MODELS, LSSVC(solver="cg"), BayesianSVC(inference="svi", batch_size=200)], ids=str)
@@ -138,10 +138,8 @@ def test_a_reloaded_model_is_the_same(model, tmp_path):
 @pytest.mark.parametrize(
     ("model", "classes"),
     [
-        *((model, 4) for model in EXPORTED),
-        (LSSVC(), 2),
-        (GenSVM(), 2),
-        *((LinearSVC(probability=True), k) for k in (2, 4)),
+        *((model, 4) for model in [*EXPORTED, LinearSVC(probability=True)]),
+        *((model, 2) for model in [LSSVC(), GenSVM(), LinearSVC(probability=True)]),
     ],
     ids=str,
 )

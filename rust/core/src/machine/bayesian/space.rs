@@ -10,7 +10,7 @@ use super::{Bayesian, Inferred};
 use crate::data::{Design, Matrix, spread};
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::kernel::{Access, LowRankFactor, Nystrom, Samples, TrainingKernel};
+use crate::kernel::{Access, Nystrom, Samples, TrainingKernel};
 use crate::linalg::{Products, identity, zeros};
 use crate::machine::{FitOptions, Functions, Rows, Solved, assemble, linear_features};
 use crate::model::{Model, Spread, Task};
@@ -44,11 +44,10 @@ impl<'a> Space<'a> {
             spread(candidates, candidates.len().min(machine.inducing.saturating_mul(CANDIDATES))).collect();
         let diagonal = kernel.diagonal(exec, &candidates)?;
         let nystrom = kernel.with_view(|view| {
-            let factor = LowRankFactor::new(exec, view.exact_once, &candidates, diagonal.clone(), machine.inducing)?;
-            match factor.landmarks() {
-                // The kernel is nowhere positive, and any one point will do.
-                [] => Nystrom::new(exec, view.exact_once, vec![candidates[0]], 1.0 - 2.0 * diagonal[0]),
-                places => Nystrom::new(exec, view.exact_once, places.iter().map(|&at| candidates[at]).collect(), 0.0),
+            match Nystrom::pivoted(exec, view.exact_once, &candidates, &diagonal, machine.inducing)? {
+                Some((nystrom, _)) => Ok(nystrom),
+                // Any one point will do.
+                None => Nystrom::new(exec, view.exact_once, vec![candidates[0]], 1.0 - 2.0 * diagonal[0]),
             }
         })?;
         Ok(Self::Inducing(Box::new(kernel), nystrom))
@@ -112,23 +111,15 @@ impl<'a> Space<'a> {
                 )
             }
             Self::Inducing(kernel, nystrom) => {
-                let (coefficients, intercepts) = over_landmarks(exec, &nystrom, &means)?;
+                let (coefficients, intercepts) = nystrom.over_landmarks(exec, &means.values)?;
                 let parts: Vec<Solved> = intercepts
                     .into_iter()
                     .map(|intercept| Solved { intercept, ..Solved::walkover(false, false, false) })
                     .collect();
                 let fit = assemble(*kernel, Task::Functions, vec![nystrom.landmarks.clone()], coefficients, &parts)?;
-                (Model::Kernel(Arc::new(fit.model)), over_landmarks(exec, &nystrom, &spread)?)
+                (Model::Kernel(Arc::new(fit.model)), nystrom.over_landmarks(exec, &spread.values)?)
             }
         };
         Ok((model, Spread { prior: prior.variance, coefficients, intercepts }))
     }
-}
-
-/// Functions of the features, as coefficients of the landmarks and intercepts.
-fn over_landmarks(exec: Exec, nystrom: &Nystrom, functions: &Functions) -> Result<(Vec<f64>, Vec<f64>)> {
-    let split = || functions.values.chunks(functions.width).map(|function| function.split_at(functions.width - 1));
-    let mut coefficients: Vec<f64> = split().flat_map(|function| function.0).copied().collect();
-    nystrom.factor.backward(exec, &mut coefficients)?;
-    Ok((coefficients, split().map(|function| function.1[0]).collect()))
 }

@@ -35,7 +35,7 @@ pub(super) fn find_mode(batch: &Batch, problem: &Problem, share: f64) -> Result<
 }
 
 /// `spread(gaussian, last gain)` gives the rows' variances, the part of the objective that the mean does not affect,
-/// and a further variance for the next precisions alone.
+/// and a further variance for the next precisions alone, which is made to fall.
 fn ascend(
     batch: &Batch,
     problem: &Problem,
@@ -45,6 +45,7 @@ fn ascend(
     let (exec, mut progress) = (batch.products.exec, Progress::new(share));
     let (mut precisions, mut last, mut objective, mut gain) =
         (batch.weights.to_vec(), None, f64::INFINITY, f64::INFINITY);
+    let mut ceiling = f64::INFINITY;
     for iterations in 1.. {
         let mut gaussian = Gaussian::given(batch, &precisions, problem.prior)?;
         let (mut shortfalls, (mut variances, rest, cushion)) =
@@ -58,7 +59,8 @@ fn ascend(
             return Ok((gaussian, Report { status, iterations, objective, gap: gain }));
         }
         progress.at_gap(exec, gain.min(1.0), problem.options.tol);
-        variances.iter_mut().for_each(|variance| *variance += cushion);
+        ceiling = cushion.min(0.7 * ceiling);
+        variances.iter_mut().for_each(|variance| *variance += ceiling);
         (precisions, last) = (batch.precisions(&shortfalls, &variances), Some((gaussian.mean, shortfalls)));
     }
     unreachable!("the sweeps never run out")

@@ -4,12 +4,13 @@
 //! step, or a low-rank approximation.
 
 use super::iterative::{Iteration, Operator};
-use super::{Solution, System, SystemSolver};
+use super::{MAX_PRIMAL, Solution, System, SystemSolver, primal};
 use crate::data::{Design, Matrix, spread};
-use crate::error::Result;
-use crate::exec::{Exec, available_memory};
+use crate::error::{Error, Result};
+use crate::exec::{Buffer, Exec, available_memory};
 use crate::kernel::{KernelView, Nystrom, TrainingKernel, add_kernel_products, indefinite, kernel_triangle};
-use crate::linalg::{Cholesky, Products, Triangle, multiply_add, view, view_mut, zeros};
+use crate::linalg::{Cholesky, Products, Triangle};
+use crate::machine::Functions;
 use crate::simd::dot;
 use crate::solver::Status;
 
@@ -44,8 +45,8 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
             SystemSolver::Auto if fits && !exec.has_time_limit() => steps_in_factorisation,
             _ => usize::MAX,
         };
-        let mut iteration = Iteration::new(exec, system)?;
         if patience > 0 {
+            let mut iteration = Iteration::new(exec, system)?;
             let is_stored = fits && kernel.design().is_none();
             let left = room - if is_stored { Triangle::bytes(count) } else { 0 };
             let rank = (SETUP_STEPS * step).isqrt().min(count / 4).min(left / size_of::<f64>() / count).max(1);
@@ -55,16 +56,45 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
                 return Ok(iteration.finish(Vec::new()));
             }
         }
-        let factor = Cholesky::new(exec, || matrix(exec, view, system))?.ok_or_else(indefinite)?;
-        let solve = |vectors: &mut [f64]| factor.solve(exec, vectors);
-        iteration.run(&|vectors| multiply(exec, view, system, vectors), &solve, 20)?;
-        let residuals = if machine.leave_one_out {
-            left_out_residuals(exec, &factor, system, iteration.duals())?
-        } else {
-            Vec::new()
-        };
-        Ok(iteration.finish(residuals))
+        let exact = solve_directly(exec, view, Iteration::new(exec, system)?);
+        match &exact {
+            Err(Error::Infeasible(_)) => {}
+            Ok(solution)
+                if solution
+                    .reports
+                    .iter()
+                    .any(|report| report.status == Status::PrecisionLimit && report.gap > 1e-4) => {}
+            _ => return exact,
+        }
+        solve_on_factor(exec, kernel, view, system)?.map_or(exact, Ok)
     })
+}
+
+fn solve_directly(exec: Exec, view: &KernelView, mut iteration: Iteration) -> Result<Solution> {
+    let system = iteration.system;
+    let factor = Cholesky::new(exec, || matrix(exec, view, system))?.ok_or_else(indefinite)?;
+    iteration.run(&|vectors| multiply(exec, view, system, vectors), &|vectors| factor.solve(exec, vectors), 20)?;
+    let wanted = system.machine.leave_one_out.then(|| left_out_residuals(exec, &factor, system, iteration.duals()));
+    Ok(iteration.finish(wanted.transpose()?.unwrap_or_default()))
+}
+
+/// Where the kernel's values are so large that rounding hides `1 / cost`, its numerical rank is low, and the system
+/// over a factor's columns can still be solved. What the factor leaves out cannot be known, and the reports say so.
+fn solve_on_factor(
+    exec: Exec,
+    kernel: &TrainingKernel,
+    view: &KernelView,
+    system: &System,
+) -> Result<Option<Solution>> {
+    let (diagonal, count) = (kernel.diagonal(exec, system.rows)?, system.rows.len());
+    let Some(factor) = Nystrom::complete(exec, view.exact_once, system.rows, &diagonal, MAX_PRIMAL / 2)? else {
+        return Ok(None);
+    };
+    let (design, rows) = (Design::new(exec, factor.matrix()?, None)?, &(0..count as u32).collect::<Vec<_>>());
+    let mut solution = primal::solve(exec, &design, &System { rows, costs: system.costs.clone(), ..*system })?;
+    let (coefficients, intercepts) = factor.expand(exec, &solution.functions.values)?;
+    solution.reports.iter_mut().for_each(|report| (report.status, report.gap) = (Status::PrecisionLimit, 1.0));
+    Ok(Some(Solution { functions: Functions::new(&coefficients, &intercepts), ..solution }))
 }
 
 fn matrix(exec: Exec, view: &KernelView, system: &System) -> Result<Triangle> {
@@ -92,7 +122,7 @@ fn iterate(
     // Only a kernel that is far from definite fails here, and then its own diagonal must do.
     let nystrom = Nystrom::new(exec, gram, spread(system.rows, rank).collect(), 1e-12 * size + 1e-280);
     let (features, rank) = match nystrom {
-        Err(crate::Error::Infeasible(_)) => (crate::exec::Buffer::zeroed(count)?, 1),
+        Err(Error::Infeasible(_)) => (Buffer::zeroed(count)?, 1),
         nystrom => (nystrom?.features(exec, gram, system.rows)?, rank),
     };
     let rest = features

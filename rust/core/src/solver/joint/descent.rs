@@ -94,6 +94,9 @@ impl<'a> Descent<'a> {
                 return Ok(stop);
             }
             self.progress.at_gap(self.exec, first_gap, goal);
+            // Some must stay in play for the intercepts to balance.
+            let mut slacks: Vec<f64> = self.standings.iter().map(|standing| standing.slack).collect();
+            reach = reach.max(*slacks.select_nth_unstable_by(all.len().min(NEWCOMERS / 4) - 1, f64::total_cmp).1);
             let (active, parked): (Vec<usize>, Vec<usize>) =
                 all.iter().partition(|&&at| self.standings[at].slack <= reach);
             let (duals, scores, intercepts) = (self.duals.clone(), self.scores.clone(), self.intercepts.clone());
@@ -101,6 +104,9 @@ impl<'a> Descent<'a> {
             while self.stop(gap, (WAKING * first_gap).max(0.9 * goal), idle_rounds).is_none() {
                 let is_idle = !self.round(gram, &mut block, &active, goal)?;
                 (gap, idle_rounds) = (self.assess(&active)?, if is_idle { idle_rounds + 1 } else { 0 });
+                if self.intercepts.iter().zip(&intercepts).any(|(new, old)| (new - old).abs() > reach) {
+                    break;
+                }
             }
             let moves: Vec<f64> = self.duals.iter().zip(duals).map(|(new, old)| new - old).collect();
             self.propagate(gram, &all, &moves, &parked)?;

@@ -4,7 +4,7 @@ use super::{Problem, Solution};
 use crate::data::Design;
 use crate::error::Result;
 use crate::exec::{Exec, available_memory};
-use crate::kernel::{LowRankFactor, Nystrom, add_kernel_products};
+use crate::kernel::{Nystrom, add_kernel_products};
 use crate::linalg::{Products, transposed, zeros};
 use crate::simd::{add_scaled, dot};
 use crate::solver::linear::{self, Intercept, LinearSolver};
@@ -18,15 +18,10 @@ pub(super) fn solve(exec: Exec, problem: &Problem, work: f64, iterations: u64) -
     let (examples, gram, count) = (problem.examples, problem.kernel.exact_once, problem.samples.len());
     let by_time = (work / count as f64 / 4.0).sqrt().min((work * 6.0 / STEPS).cbrt() / examples.classes as f64);
     let rank = (by_time as usize).min(available_memory().max(1 << 30) / 32 / count).max(16);
-    let factor = LowRankFactor::new(exec, gram, problem.samples, problem.diagonal.clone(), rank)?;
-    let places = factor.landmarks().to_vec();
-    if places.is_empty() || places.len() == rank && rank < count {
+    let Some(factor) = Nystrom::complete(exec, gram, problem.samples, &problem.diagonal, rank)? else {
         return Ok(None);
-    }
-    drop(factor);
-    let nystrom = Nystrom::new(exec, gram, places.iter().map(|&at| problem.samples[at]).collect(), 0.0)?;
-    let features = nystrom.features(exec, gram, problem.samples)?;
-    let design = Design::new(exec, crate::data::Matrix::dense(&*features, count, places.len())?, None)?;
+    };
+    let design = Design::new(exec, factor.matrix()?, None)?;
     let products = Products { exec, design: &design, rows: &(0..count as u32).collect::<Vec<_>>() };
     let intercept = if problem.has_intercepts { Intercept::Free } else { Intercept::None };
     // The dual variables make the better model, but only if they are far more exact than the weights need to be.
@@ -35,8 +30,7 @@ pub(super) fn solve(exec: Exec, problem: &Problem, work: f64, iterations: u64) -
     let settings = linear::Settings { solver: LinearSolver::Newton, tolerance, max_iterations, seed: 0, share: 0.0 };
     let linear::Solution { point, report } =
         linear::joint::solve(exec, &linear::joint::Problem { products, examples, intercept }, None, settings)?;
-    let functions = || point.weights.chunks(products.width());
-    let intercepts: Vec<f64> = functions().map(|function| function[places.len()]).collect();
+    let (over_landmarks, intercepts) = factor.expand(exec, &point.weights)?;
 
     let mut scores = zeros(examples.classes, count)?;
     add_kernel_products(
@@ -48,7 +42,7 @@ pub(super) fn solve(exec: Exec, problem: &Problem, work: f64, iterations: u64) -
         &mut scores,
     )?;
     let (squared_norm, combined) = (dot(&point.duals, &scores), products.combine_each(&point.duals)?);
-    let explained: f64 = combined.chunks(products.width()).map(|sum| dot(&sum[..places.len()], sum)).sum();
+    let explained: f64 = combined.chunks(products.width()).map(|sum| dot(&sum[..design.columns()], sum)).sum();
     let mass =
         |duals: &[f64]| duals.iter().zip(&problem.diagonal).map(|(dual, own)| dual * dual * own.abs()).sum::<f64>();
     let noise = 16.0 * f64::EPSILON * point.duals.chunks(count).map(mass).sum::<f64>();
@@ -68,11 +62,5 @@ pub(super) fn solve(exec: Exec, problem: &Problem, work: f64, iterations: u64) -
     if objective >= bound && conclude(objective).status == Status::Converged {
         return Ok(Some(Solution { coefficients: point.duals, intercepts, report: conclude(objective) }));
     }
-    let mut weights: Vec<f64> = functions().flat_map(|function| &function[..places.len()]).copied().collect();
-    nystrom.factor.backward(exec, &mut weights)?;
-    scores.fill(0.0);
-    for (coefficients, weights) in scores.chunks_mut(count).zip(weights.chunks(places.len())) {
-        places.iter().zip(weights).for_each(|(&at, weight)| coefficients[at] = *weight);
-    }
-    Ok(Some(Solution { coefficients: scores, intercepts, report: conclude(report.objective) }))
+    Ok(Some(Solution { coefficients: over_landmarks, intercepts, report: conclude(report.objective) }))
 }
