@@ -47,7 +47,7 @@ def few_per_class(y: Any, count: int, random: np.random.RandomState) -> Any:
 
 
 def homologues(count: int, random: np.random.RandomState) -> tuple[list[Any], list[Alignment]]:
-    """Tsochantaridis and others' task: a sequence, with ten decoys and a homologue that has 30 edits of a part of it."""
+    """Tsochantaridis and others' task: a sequence, ten decoys, and a homologue made by 30 edits of a part of it."""
     length, edits = 50, 30
 
     def letters(size: int) -> list[int]:
@@ -87,17 +87,28 @@ GRAMMAR = {
     "Adj": {"old": 0.6, "light": 0.4},
     "Conj": {"and": 1},
 }
+# The same, but with kinds of noun phrase that the trees do not tell apart: a subject often has a prepositional phrase,
+# and an object seldom does.
+SUBTLER_GRAMMAR = {
+    **GRAMMAR,
+    "S": {"NP.subject VP": 0.9, "S CS": 0.1},
+    "NP.subject": {"Det N": 0.2, "NP.subject PP": 0.5, "NP CNP": 0.05, "she": 0.15, "they": 0.1},
+    "NP": {"Det N": 0.75, "NP PP": 0.05, "NP CNP": 0.05, "fish": 0.1, "time": 0.05},
+}
 
 
-def sentences(count: int, random: np.random.RandomState, longest: int = 15) -> tuple[list[Any], list[Any]]:
-    """Sentences and their trees, drawn from `GRAMMAR`."""
+def sentences(
+    grammar: Any, count: int, random: np.random.RandomState, longest: int = 15
+) -> tuple[list[Any], list[Any]]:
+    """Sentences and their trees, drawn from a grammar. A label is its symbol up to any dot."""
 
     def draw(symbol: str, words: list[str]) -> Any:
-        parts = str(random.choice(list(GRAMMAR[symbol]), p=list(GRAMMAR[symbol].values()))).split()
+        parts = str(random.choice(list(grammar[symbol]), p=list(grammar[symbol].values()))).split()
+        label = symbol.partition(".")[0]
         if len(parts) == 1 or len(words) > longest:
             words.append(parts[0])
-            return symbol, parts[0]
-        return symbol, *(draw(part, words) for part in parts)
+            return label, parts[0]
+        return label, *(draw(part, words) for part in parts)
 
     X, y = [], []
     while len(X) < count:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from copy import deepcopy
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
-from beyond_data import few_per_class, homologues, ocr_words, read, run, sentences
+from beyond_data import GRAMMAR, SUBTLER_GRAMMAR, few_per_class, homologues, ocr_words, read, run, sentences
 from widemargin import SVC, LinearSVC, PrivilegedSVC, SupportVectorClustering, TransductiveSVC, VirtualSVC
 from widemargin.active import ActiveLearner
 from widemargin.structured import AlignmentModel, ChainModel, ParseTreeModel, StructuredSVM, TaxonomyModel
@@ -29,13 +30,13 @@ def ocr(folder: Path) -> None:
 
 def alignment(_: Path) -> None:
     tests = [homologues(100, np.random.RandomState(100 + repeat)) for repeat in range(10)]
-    for count in (1, 2, 4, 10, 20, 40, 80):
-        machine = StructuredSVM(AlignmentModel(loss="target"), C=0.01 / count, tol=0.01)
+    for C, count in product((0.01, 1), (1, 2, 4, 10, 20, 40, 80)):
+        machine = StructuredSVM(AlignmentModel(loss="target"), C=C)
         errors = [
             100 * (1 - machine.fit(*homologues(count, np.random.RandomState(repeat))).score(*test))
             for repeat, test in enumerate(tests)
         ]
-        print(f"{count} examples: {mean_and_error(errors)}% wrong homologues")
+        print(f"C={C}, {count} examples: {mean_and_error(errors)}% wrong homologues")
 
 
 def iris(_: Path) -> None:
@@ -99,7 +100,7 @@ def taxonomy(folder: Path) -> None:
     prefixes = [[name.rsplit(".", cut)[0] for cut in range(name.count(".") + 1)] for name in names.tolist()]
     counts = Counter(prefix for path in prefixes for prefix in path)
     paths = [[path[0], *(prefix for prefix in path if counts[prefix] > 1), None] for path in prefixes]
-    parents = {child: parent for path in paths for child, parent in zip(path, path[1:], strict=False)}
+    parents = {child: parent for path in paths for child, parent in pairwise(path)}
     heights = {node: max(path.index(node) for path in paths if node in path) for node in [*parents, None]}
     losses = np.array([[heights[next(node for node in a if node in b)] for b in paths] for a in paths])
     for count in (2, 4, 8):
@@ -112,7 +113,8 @@ def taxonomy(folder: Path) -> None:
                     names, machine.fit(data["X"][rows], names[data["y"][rows]]).predict(data["X_test"])
                 )
                 results.append([losses[data["y_test"], found].mean(), 100 * np.mean(found == data["y_test"])])
-        for name, (loss, accuracy) in [("flat", np.transpose(results[::2])), ("tree", np.transpose(results[1::2]))]:
+        flat, tree = np.transpose(results[::2]), np.transpose(results[1::2])
+        for name, (loss, accuracy) in [("flat", flat), ("tree", tree), ("difference", tree - flat)]:
             print(f"{count} per class, {name}: tree loss {mean_and_error(loss, 3)}, {mean_and_error(accuracy)}% right")
 
 
@@ -132,17 +134,16 @@ def counted(machine: StructuredSVM, trees: list[Any]) -> StructuredSVM:
 
 
 def parsing(_: Path) -> None:
-    test = sentences(3000, np.random.RandomState(100))
-    for count in (100, 1000):
-        results = []
+    for (kind, grammar), count in product([("plain", GRAMMAR), ("subtler", SUBTLER_GRAMMAR)], (100, 1000)):
+        test, results = sentences(grammar, 2000, np.random.RandomState(100)), []
         for seed in range(10):
-            X, y = sentences(count, np.random.RandomState(seed))
-            machine = GridSearchCV(StructuredSVM(ParseTreeModel(), tol=0.01), {"C": [0.01, 0.1, 1]}, cv=3).fit(X, y)
+            X, y = sentences(grammar, count, np.random.RandomState(seed))
+            machine = GridSearchCV(StructuredSVM(ParseTreeModel()), {"C": [0.01, 0.1, 1]}, cv=3).fit(X, y)
             for parser in (machine.best_estimator_, counted(machine.best_estimator_, y)):
                 results.append([100 * parser.score(*test), 100 * np.mean(parser.losses(*test) == 0)])
         svm, counts = np.transpose(results[::2]), np.transpose(results[1::2])
         for name, (f1, exact) in [("structured SVM", svm), ("counting", counts), ("difference", svm - counts)]:
-            print(f"{count} trees, {name}: F1 {mean_and_error(f1, 2)}, {mean_and_error(exact, 2)}% of whole trees")
+            print(f"{kind}, {count} trees, {name}: F1 {mean_and_error(f1, 2)}, {mean_and_error(exact, 2)}% whole")
 
 
 def privileged(_: Path) -> None:

@@ -40,10 +40,12 @@ def _is_marked(y: Array, marker: Any) -> Array:
     optimality_gap_ n_iter_ fit_status_""",
     C='float\nThe cost of a labelled row\'s margin error. With ``solver="cccp"``, ``inf`` gives the hard margin.',
     C_unlabeled="""float or None
-        The cost of an unlabelled row's. None is `C` times the ratio of labelled to unlabelled weight, and at most `C`.""",
+        The cost of an unlabelled row's. None is `C` times the ratio of labelled to unlabelled weight, if that is below
+        1, and otherwise `C`.""",
     class_prior="""{"labeled"}, dict, list of floats or None
         The classes' proportions among the unlabelled rows. "labeled" takes those of the labelled rows, and None leaves
-        them free. Switching holds the chosen labels to them; CCCP holds each function's mean to that of such labels.""",
+        them free. Switching holds the chosen labels to them; CCCP holds each function's mean to that of such
+        labels.""",
     unlabeled_label="object\nThe value in y that marks a row without a label, such as -1, None, NaN or a string.",
     solver="""{"auto", "switching", "cccp"}
         Label switching, with the squared hinge and the linear kernel alone; or the concave-convex procedure, with the
