@@ -138,8 +138,8 @@ def parsing(_: Path) -> None:
         test, results = sentences(grammar, 2000, np.random.RandomState(100)), []
         for seed in range(10):
             X, y = sentences(grammar, count, np.random.RandomState(seed))
-            machine = GridSearchCV(StructuredSVM(ParseTreeModel()), {"C": [0.01, 0.1, 1]}, cv=3).fit(X, y)
-            for parser in (machine.best_estimator_, counted(machine.best_estimator_, y)):
+            machine = StructuredSVM(ParseTreeModel()).fit(X, y)
+            for parser in (machine, counted(machine, y)):
                 results.append([100 * parser.score(*test), 100 * np.mean(parser.losses(*test) == 0)])
         svm, counts = np.transpose(results[::2]), np.transpose(results[1::2])
         for name, (f1, exact) in [("structured SVM", svm), ("counting", counts), ("difference", svm - counts)]:

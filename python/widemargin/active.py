@@ -1,6 +1,5 @@
 """Active learning and relevance feedback: the machine chooses which rows to have labelled."""
 
-from copy import copy
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from ._kernel.classifiers import SVC
 from ._kernel.outliers import OneClassSVM
 from ._parameters import FLOAT, RULES, check_parameters, integer
 from ._types import Array, Data, Floats, RandomState
-from ._widemargin import active
+from ._widemargin import KernelModel, active
 
 __all__ = ["ActiveLearner", "margins", "select_queries"]
 
@@ -43,25 +42,31 @@ def _check_rows(rows: Data, count: int) -> Array:
     return checked.astype(np.intp)
 
 
+def _has_pairs(model: Any) -> bool:
+    """Whether a classifier has a kernel machine for each pair of more than two classes."""
+    core = vars(model).get("_model")
+    return isinstance(core, KernelModel) and not core.has_functions and len(model.classes_) > 2
+
+
+def _scores(model: Any, X: Data) -> Floats:
+    """Each class's score or, with two classes, one for the second."""
+    scores = model._evaluate(KernelModel.class_scores, X) if _has_pairs(model) else model.decision_function(X)
+    return np.asarray(scores, np.float64)
+
+
 def margins(model: Any, X: Data) -> Floats:
     """Return how close each row is to a fitted classifier's boundary, in units of its decision function.
 
     That is ``|f|`` for two classes. With more, it is ``|f|`` of the machine for the two classes that score highest or,
     where each class has a function of its own, the difference of the two highest.
     """
-    scores = np.asarray(model.decision_function(X), np.float64)
-    if scores.ndim == 1:
+    if (scores := _scores(model, X)).ndim == 1:
         return np.abs(scores)
-    rows, classes = np.arange(len(scores)), len(model.classes_)
-    if (shape := vars(model).get("decision_function_shape")) is not None:
-        twin = copy(model)
-        twin.decision_function_shape = "ovo" if shape == "ovr" else "ovr"
-        others = twin.decision_function(X)
-        scores, by_pair = (scores, others) if shape == "ovr" else (others, scores)
-    first, second = np.sort(np.argpartition(scores, -2)[:, -2:]).T
-    if shape is None or np.array_equal(scores, by_pair):
+    rows, (first, second) = np.arange(len(scores)), np.sort(np.argpartition(scores, -2)[:, -2:]).T
+    if not _has_pairs(model):
         return np.asarray(np.abs(scores[rows, first] - scores[rows, second]))
-    return np.asarray(np.abs(by_pair[rows, first * (2 * classes - first - 3) // 2 + second - 1]))
+    pairs = first * (2 * len(model.classes_) - first - 3) // 2 + second - 1
+    return np.asarray(np.abs(model._evaluate(KernelModel.values, X)[rows, pairs]))
 
 
 def select_queries(model: Any, X: Data, n: int = 1, *, diversity: float = 0.0, exclude: Data = ()) -> Array:
@@ -186,16 +191,10 @@ class ActiveLearner:
         elif label not in classes:
             raise ValueError(f"label must be one of the taught classes, {classes!r}. Got {label!r}.")
         else:
-            scores = _scores_of(self.estimator_, self.pool, classes.index(label))
+            scores, position = _scores(self.estimator_, self.pool), classes.index(label)
+            scores = scores[:, position] if scores.ndim == 2 else scores if position else -scores
         order = np.argsort(-scores, kind="stable")
         return order if include_taught else self._without_taught(order)
 
     def _without_taught(self, rows: Array) -> Array:
         return rows[~np.isin(rows, self.rows_)]
-
-
-def _scores_of(model: Any, X: Data, position: int) -> Floats:
-    if getattr(model, "decision_function_shape", None) == "ovo":
-        model = copy(model).set_params(decision_function_shape="ovr")
-    scores: Floats = model.decision_function(X)
-    return scores[:, position] if scores.ndim == 2 else scores if position else -scores

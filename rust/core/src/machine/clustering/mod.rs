@@ -59,7 +59,10 @@ impl Clustering {
         check_parameter("n_segment_points", points, (1..=MAX_SEGMENT_POINTS).contains(&points), &range)?;
         let spec = KernelSpec { kind: KernelKind::Rbf, gamma: self.gamma, ..KernelSpec::default() };
         let mut sphere = Svdd::Nu(self.nu).fit(Samples::Features(x, spec), options)?;
-        let values = sphere.model.values(x, &options.runtime)?;
+        // The rest cannot tell how far along it is, and progress must not start again.
+        let monitor = |_| options.runtime.monitor.is_none_or(|monitor| monitor(1.0));
+        let runtime = Runtime { monitor: Some(&monitor), ..options.runtime };
+        let values = sphere.model.values(x, &runtime)?;
         let mut members = Weights::new(options.sample_weight, x.rows())?.rows().to_vec();
         // With nu = 1, every row is at its bound, and rounding may leave even the innermost outside.
         let boundary = members.iter().map(|&row| values[row as usize]).fold(f64::NEG_INFINITY, f64::max).min(0.0);
@@ -68,7 +71,7 @@ impl Clustering {
         let contour = Contour::new(&sphere.model, boundary, options.tol / 2.0, points)?;
         let max_time = options.runtime.max_time.map(|limit| (limit - started.elapsed().as_secs_f64()).max(1e-9));
         let work = 100.0 * members.len() as f64 * (contour.weights.len() + 64) as f64;
-        let labels = Runtime { max_time, ..options.runtime }.run(work, |exec| {
+        let (labels, is_late) = Runtime { max_time, ..runtime }.run(work, |exec| {
             let sets = Sets::new(members.len());
             if x.columns() <= MAX_FEATURES {
                 dual_tree::connect(exec, &contour, x, &members, &sets)?;
@@ -77,10 +80,10 @@ impl Clustering {
             }
             Ok((sets.labels(), exec.out_of_time()))
         })?;
-        if labels.1 {
+        if is_late {
             sphere.reports[0].status = Status::TimeLimit;
         }
-        Ok(Clusters { sphere, members, labels: labels.0 })
+        Ok(Clusters { sphere, members, labels })
     }
 
     /// For each row of `x`, the number of the nearest row of `members`.

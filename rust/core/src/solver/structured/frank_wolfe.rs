@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 
 use super::block::{Block, Scratch};
 use super::cutting_plane::Cut;
-use super::{Method, Run};
+use super::{Method, Problem, Run};
 use crate::error::Result;
 use crate::exec::{Buffer, require_memory};
 use crate::simd::dot;
@@ -24,7 +24,7 @@ const REVISIT_WORK: f64 = 2.0;
 /// They take the examples whose gap is above this share of the mean.
 const WIDE: f64 = 0.2;
 /// Progress is judged over this many passes.
-const PATIENCE: u64 = 24;
+const PATIENCE: u64 = 12;
 /// Cutting planes keep hundreds of vectors of this length at most.
 const FEW_WEIGHTS: usize = 1 << 16;
 
@@ -55,7 +55,7 @@ pub(super) fn solve(run: &mut Run) -> Result<End> {
     let (mut caution, mut earlier) = (1.0, (f64::INFINITY, 0.0));
     loop {
         let gap = descent.pass(run)?;
-        descent.revisit(run, REVISIT_GOAL * gap)?;
+        let work = descent.revisit(run, REVISIT_GOAL * gap)?;
         run.iterations += 1;
         let loss: f64 = descent.blocks.iter().map(Block::loss).sum();
         run.lower = run.lower.max(loss - dot(&descent.weights, &descent.weights) / 2.0);
@@ -74,7 +74,7 @@ pub(super) fn solve(run: &mut Run) -> Result<End> {
         if is_due {
             let now = (run.upper, run.lower);
             let may_switch = run.settings.method == Method::Auto && problem.dimensions <= FEW_WEIGHTS;
-            if may_switch && passes_left(earlier, now, tolerance) > cutting_passes(problem.dimensions) {
+            if may_switch && work * passes_left(earlier, now, tolerance) > cutting_work(problem) {
                 return Ok(End::Crawling(Cut::new(loss, &descent.weights)?));
             } else if now == std::mem::replace(&mut earlier, now) {
                 return Ok(End::Stopped(Status::PrecisionLimit));
@@ -89,9 +89,10 @@ fn passes_left(earlier: (f64, f64), now: (f64, f64), tolerance: f64) -> f64 {
     PATIENCE as f64 * (now / tolerance).ln() / (earlier / now).ln()
 }
 
-/// About what cutting planes would cost, in passes.
-fn cutting_passes(dimensions: usize) -> f64 {
-    4.0 * dimensions.min(1000) as f64
+/// About what cutting planes would cost in all. They take up to a thousand passes, and keep a few hundred cuts.
+fn cutting_work(problem: &Problem) -> f64 {
+    let (dimensions, cuts) = (problem.dimensions as f64, problem.dimensions.min(200) as f64);
+    (2.0 * dimensions).min(1000.0) * (problem.pass_work() + cuts * (dimensions + 20.0 * cuts))
 }
 
 impl Descent {
@@ -113,11 +114,12 @@ impl Descent {
         Ok(self.blocks.iter().map(|block| block.gap).sum())
     }
 
-    fn revisit(&mut self, run: &Run, goal: f64) -> Result<()> {
+    /// Returns the multiply-adds of the last pass and the revisits together.
+    fn revisit(&mut self, run: &Run, goal: f64) -> Result<f64> {
         let (table, count) = (run.problem.table, self.blocks.len());
         let visits: usize = self.blocks.iter().map(|block| block.work(table)).sum();
-        let mut allowance =
-            REVISIT_WORK * (count as f64 * run.problem.oracle_work + (visits + run.problem.dimensions) as f64);
+        let pass = run.problem.pass_work() + (visits + run.problem.dimensions) as f64;
+        let mut allowance = REVISIT_WORK * pass;
         while allowance > 0.0 && !run.exec.out_of_time() {
             let gap: f64 = self.blocks.iter().map(|block| block.gap).sum();
             let mut wide: Vec<usize> =
@@ -135,6 +137,6 @@ impl Descent {
                 }
             }
         }
-        Ok(())
+        Ok((1.0 + REVISIT_WORK) * pass - allowance)
     }
 }

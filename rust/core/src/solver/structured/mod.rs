@@ -45,6 +45,12 @@ pub(crate) struct Problem<'a> {
     pub costs: Vec<f64>,
 }
 
+impl Problem<'_> {
+    fn pass_work(&self) -> f64 {
+        self.examples.len() as f64 * self.oracle_work
+    }
+}
+
 /// What the user controls.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
