@@ -92,7 +92,7 @@ fn passes_left(earlier: (f64, f64), now: (f64, f64), tolerance: f64) -> f64 {
 /// About what cutting planes would cost in all. They take up to a thousand passes, and keep a few hundred cuts.
 fn cutting_work(problem: &Problem) -> f64 {
     let (dimensions, cuts) = (problem.dimensions as f64, problem.dimensions.min(200) as f64);
-    (2.0 * dimensions).min(1000.0) * (problem.pass_work() + cuts * (dimensions + 20.0 * cuts))
+    (2.0 * dimensions).min(1000.0) * (problem.pass_work() + cuts * (dimensions + 150.0 * cuts))
 }
 
 impl Descent {
