@@ -243,6 +243,8 @@ def test_a_model_cut_anywhere_is_refused(estimator, dump, load):
         (SVC(kernel="laplacian"), (1, 2), dump_libsvm_model, "only linear, poly"),
         (SVC(kernel=lambda A, B: A @ B.T), (1, 2), dump_libsvm_model, "callable"),
         (SVC(break_ties=True), (1, 2, 3), dump_libsvm_model, "break_ties"),
+        (SVC(multi_class="ovr"), (1, 2, 3), dump_libsvm_model, "one-vs-one vote"),
+        (SVC(multi_class="dag"), (1, 2, 3), dump_libsvm_model, "one-vs-one vote"),
         (SVDD(), (1, 2), dump_libsvm_model, "Got SVDD"),
         (SVC(), (1, 2), dump_liblinear_model, "Got SVC"),
     ],

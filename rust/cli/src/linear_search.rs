@@ -1,6 +1,6 @@
 //! `wm-linear-train -C`: cross-validation over LIBLINEAR's grid of C and p.
 //!
-//! C doubles, from where the weights are still too small to matter (Chu and others, 2015; Hsia and Lin, 2020).
+//! C doubles, from where the weights are still too small to matter.
 
 use widemargin::selection::{LinearMachine, cross_validate_linear};
 use widemargin::text::{General, Solver, Table};

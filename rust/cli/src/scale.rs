@@ -54,7 +54,7 @@ fn scale(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut scaling = restored.unwrap_or(own);
     scaling.labels = scaling.labels.or(label_limits.map(|limits| (limits, Interval::around(&table.labels))));
     if scaling.filled_zeros().saturating_mul(table.rows()) > 2 * table.values.len() {
-        console.warn("WARNING: most of the scaled values were zeros. To keep non-negative data sparse, use -l 0.");
+        console.warn("WARNING: scaling fills in the many zeros. To keep non-negative data sparse, use -l 0.");
     }
     let print = || {
         console.hide_bar();
