@@ -140,7 +140,11 @@ def test_linear_models_go_both_ways(run, flags, labels):
     files = Files(flags, labels)
     parameters, printed = liblinear.parameter(f"-e 1e-7 {flags}"), []
     parameters.print_func = type(parameters.print_func)(lambda text: printed.append(text.decode()))
-    liblinear.save_model("theirs", liblinear.train(liblinear.problem(files.y, files.train), parameters))
+    for _ in range(20):  # in an unlucky order of the rows, a dual solver gives up
+        printed.clear()
+        liblinear.save_model("theirs", liblinear.train(liblinear.problem(files.y, files.train), parameters))
+        if "WARNING" not in "".join(printed):
+            break
     report = run(f"wm-linear-train -e 1e-9 {flags} train ours").out
     if "Objective" in "".join(printed):  # the primal Newton solvers print their steps instead
         objectives = (numbers_after("Objective value", text) for text in (report, "".join(printed)))
