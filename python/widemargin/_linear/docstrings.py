@@ -20,9 +20,10 @@ ENTRIES = {
         Seeds the order in which rows are visited. None is a fixed seed.""",
     "max_iter": """int
         The most Newton steps and passes over the data, together, for each problem.""",
-    "solver": """{"auto", "dual_cd", "newton", "primal_cd", "interior_point"}
+    "solver": """{"auto", "dual_cd", "newton", "primal_cd", "interior_point", "out_of_core"}
         "auto" starts with Newton's method where its steps are cheap, and otherwise with dual coordinate descent,
-        which it leaves if progress is slow. The L1 penalty always takes Newton steps found by "primal_cd".""",
+        which it leaves if progress is slow. The L1 penalty always takes Newton steps found by "primal_cd".
+        "out_of_core" reads memory-mapped rows in blocks; "auto" takes it for data larger than the free memory.""",
     "coef_": """ndarray of shape (n_features,)
         The weights.""",
     "intercept_": """ndarray of shape (1,)

@@ -90,6 +90,8 @@ def _is_supported(model: Any, is_in_pipeline: bool) -> bool:
         return False
     if type(model) in _LINEAR_MACHINES:
         return not (is_classifier(model) and wants_probabilities(model))
+    if model.rank is not None:  # landmarks must come from each split's own rows
+        return False
     if is_classifier(model):
         is_refused = model.break_ties and model.decision_function_shape == "ovo"
         if is_refused or getattr(model, "multi_class", "ovo") != "ovo":

@@ -104,6 +104,9 @@ class Search(sklearn.model_selection.GridSearchCV):
                 warnings.warn(f"The scoring {scorer} does not support sample_weight, so it ignores it.", stacklevel=3)
         return {"groups": params.get("groups")}, fit_params
 
+    def _cells(self, task: Task, judge: Judge, candidates: Sequence[Candidate], progress: Any) -> list[list[Cell]]:
+        return score_candidates(task, judge, candidates, self.pre_dispatch, progress)
+
     def _score(self, task: Task, judge: Judge) -> tuple[list[Candidate], list[list[Cell]]]:
         tried: list[Candidate] = []
         cells: list[list[Cell]] = []
@@ -111,7 +114,7 @@ class Search(sklearn.model_selection.GridSearchCV):
 
             def evaluate(candidates: Sequence[Candidate], planned: int) -> Array | None:
                 progress = bar and (lambda fraction: bar((len(tried) + fraction * len(candidates)) / planned))
-                new = score_candidates(task, judge, candidates, self.pre_dispatch, progress)
+                new = self._cells(task, judge, candidates, progress)
                 tried.extend(candidates)
                 cells.extend(new)
                 metric = self._deciding_metric(_metrics(judge, cells))

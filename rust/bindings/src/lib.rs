@@ -4,6 +4,7 @@ mod active;
 mod arrays;
 mod bayesian;
 mod clustering;
+mod distributed;
 mod files;
 mod gateway;
 mod inspection;
@@ -39,7 +40,7 @@ mod _widemargin {
 
     #[pymodule_export]
     use super::{
-        active::active, bayesian::bayesian, clustering::clustering, inspection::inspection,
+        active::active, bayesian::bayesian, clustering::clustering, distributed::distributed, inspection::inspection,
         least_squares::least_squares, multiclass::multiclass, privileged::privileged, selection::selection,
         structured::structured, text::text, transductive::transductive,
     };

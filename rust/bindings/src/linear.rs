@@ -71,6 +71,7 @@ impl Recipe {
                 "dual_cd" => LinearSolver::DualDescent,
                 "newton" | "primal_cd" => LinearSolver::Newton,
                 "interior_point" => LinearSolver::InteriorPoint,
+                "out_of_core" => LinearSolver::OutOfCore,
                 _ => LinearSolver::Auto,
             },
             seed: self.seed,

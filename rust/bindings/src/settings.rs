@@ -68,7 +68,7 @@ fn evaluate(function: &Py<PyAny>, rows: &[u32], columns: &[u32]) -> widemargin::
 }
 
 /// What is known of each row, as the attributes of a Python object. Any may be None.
-#[derive(FromPyObject)]
+#[derive(Default, FromPyObject)]
 pub struct Outcomes<'py> {
     labels: Option<PyReadonlyArray1<'py, u32>>,
     targets: Option<PyReadonlyArray1<'py, f64>>,

@@ -16,6 +16,7 @@
 #![allow(unused_imports)]
 
 mod data;
+pub mod distributed;
 mod error;
 mod exec;
 mod format;

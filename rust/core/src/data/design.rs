@@ -1,6 +1,6 @@
 //! The matrix of a linear problem: the caller's arrays where they serve as they are, or else one compact copy.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use bytemuck::Pod;
 
@@ -38,6 +38,21 @@ impl<T: Pod> Deref for Array<'_, T> {
     }
 }
 
+impl<T: Pod> Array<'_, T> {
+    fn copy_of<'b>(values: &[T]) -> Result<Array<'b, T>> {
+        let mut copy = Buffer::zeroed(values.len())?;
+        copy.copy_from_slice(values);
+        Ok(Array::Owned(copy))
+    }
+
+    fn into_owned<'b>(self) -> Result<Array<'b, T>> {
+        match self {
+            Self::Borrowed(values) => Self::copy_of(values),
+            Self::Owned(values) => Ok(Array::Owned(values)),
+        }
+    }
+}
+
 enum Values<'a> {
     Single(Array<'a, f32>),
     Double(Array<'a, f64>),
@@ -58,16 +73,28 @@ pub(crate) struct Design<'a> {
 impl<'a> Design<'a> {
     /// Checks the values of `x`. If a shift of the features does no harm, `centre_on` lists the rows that count.
     pub fn new(exec: Exec, x: Matrix<'a>, centre_on: Option<&[u32]>) -> Result<Self> {
-        let (rows, columns) = (x.rows, x.columns);
-        ensure!(columns > 0, "X has 0 features, but at least one is needed");
-        let part_rows = TASK_SIZE.div_ceil(x.row_size());
-        let counts = count_nonzeros(exec, x, MAX_MAGNITUDE, part_rows * x.row_size())?;
+        let counts = Self::count(exec, x)?;
         ensure!(
             counts.iter().all(|&count| count == 0)
                 || with_floats!(x.values, values => values.iter().any(|value| value.get().abs() >= MIN_MAGNITUDE)),
             "Every value of X is below the supported scale of {MIN_MAGNITUDE:e}. Multiply X by a constant."
         );
-        let shift = centre_on.map_or(Vec::new(), |rows| far_off_centre(x, rows));
+        Self::counted(exec, x, centre_on.map_or(Vec::new(), |rows| far_off_centre(x, rows)), counts)
+    }
+
+    /// The design of `x - shift`, for one of several blocks of rows.
+    pub fn shifted(exec: Exec, x: Matrix<'a>, shift: Vec<(u32, f64)>) -> Result<Self> {
+        Self::counted(exec, x, shift, Self::count(exec, x)?)
+    }
+
+    /// Checks the values, and counts the non-zeros in each part of the rows.
+    fn count(exec: Exec, x: Matrix) -> Result<Vec<usize>> {
+        ensure!(x.columns > 0, "X has 0 features, but at least one is needed");
+        count_nonzeros(exec, x, MAX_MAGNITUDE, TASK_SIZE.div_ceil(x.row_size()) * x.row_size())
+    }
+
+    fn counted(exec: Exec, x: Matrix<'a>, shift: Vec<(u32, f64)>, counts: Vec<usize>) -> Result<Self> {
+        let (rows, columns, part_rows) = (x.rows, x.columns, TASK_SIZE.div_ceil(x.row_size()));
         let stored = counts.iter().sum::<usize>() + shift.len() * rows;
         let sparse = if x.is_sparse() {
             stored < rows.saturating_mul(columns) / 2
@@ -102,6 +129,74 @@ impl<'a> Design<'a> {
             }
         };
         Ok(Self { rows, columns, values, structure, shift })
+    }
+
+    /// A design of rows that `fill` writes out in full, a few at a time.
+    pub fn made(
+        rows: usize,
+        columns: usize,
+        is_single: bool,
+        is_sparse: bool,
+        fill: impl Fn(Range<usize>, &mut [f64]) -> Result<()>,
+    ) -> Result<Self> {
+        fn store<'b, T: Real>(
+            rows: usize,
+            columns: usize,
+            is_sparse: bool,
+            fill: &dyn Fn(Range<usize>, &mut [f64]) -> Result<()>,
+        ) -> Result<(Array<'b, T>, Option<Structure<'b>>)> {
+            const PART: usize = 384;
+            let (mut dense, mut part) =
+                (Buffer::zeroed(if is_sparse { 0 } else { rows * columns })?, vec![0.0; PART * columns]);
+            let (mut values, mut places, mut starts) = (Vec::new(), Vec::new(), vec![0]);
+            for first in (0..rows).step_by(PART) {
+                let part = &mut part[..PART.min(rows - first) * columns];
+                fill(first..rows.min(first + PART), part)?;
+                if !is_sparse {
+                    dense[first * columns..].iter_mut().zip(part).for_each(|(out, value)| *out = T::of(*value));
+                    continue;
+                }
+                for row in part.chunks(columns) {
+                    for (column, &value) in (0..).zip(row).filter(|entry| *entry.1 != 0.0) {
+                        values.push(T::of(value));
+                        places.push(column);
+                    }
+                    starts.push(values.len());
+                }
+            }
+            Ok(if is_sparse {
+                (Array::copy_of(&values)?, Some((Array::copy_of(&places)?, starts)))
+            } else {
+                (Array::Owned(dense), None)
+            })
+        }
+        let (values, structure) = if is_single {
+            store(rows, columns, is_sparse, &fill).map(|(values, rest)| (Values::Single(values), rest))?
+        } else {
+            store(rows, columns, is_sparse, &fill).map(|(values, rest)| (Values::Double(values), rest))?
+        };
+        Ok(Self { rows, columns, values, structure, shift: Vec::new() })
+    }
+
+    /// This design, with a copy of whatever it borrows.
+    pub fn into_owned(self) -> Result<Design<'static>> {
+        let values = match self.values {
+            Values::Single(values) => Values::Single(values.into_owned()?),
+            Values::Double(values) => Values::Double(values.into_owned()?),
+        };
+        let structure =
+            self.structure.map(|(columns, starts)| Result::Ok((columns.into_owned()?, starts))).transpose()?;
+        Ok(Design { rows: self.rows, columns: self.columns, values, structure, shift: self.shift })
+    }
+
+    /// The memory that its arrays take.
+    pub fn bytes(&self) -> usize {
+        let structure =
+            self.structure.as_ref().map_or(0, |(columns, starts)| size_of_val(&**columns) + size_of_val(&**starts));
+        match &self.values {
+            Values::Single(values) => structure + size_of_val(&**values),
+            Values::Double(values) => structure + size_of_val(&**values),
+        }
     }
 
     pub fn columns(&self) -> usize {
@@ -155,7 +250,7 @@ impl<'a> Design<'a> {
 }
 
 /// The medians of the columns that are far from zero beside their spread.
-fn far_off_centre(x: Matrix, rows: &[u32]) -> Vec<(u32, f64)> {
+pub(crate) fn far_off_centre(x: Matrix, rows: &[u32]) -> Vec<(u32, f64)> {
     let sample = sample_rows(x, rows);
     let mut centre = median(&sample);
     centre.retain(|&(column, middle)| {
@@ -177,7 +272,7 @@ fn is_tidy(exec: Exec, x: Matrix, indices: &[i32]) -> Result<bool> {
         let part = x.span(first).0.start..x.span(rows.end - 1).0.end;
         let columns = &indices[part.clone()];
         let descents: usize = columns.iter().zip(columns.iter().skip(1)).map(|(a, b)| usize::from(a >= b)).sum();
-        let is_excused = |span: std::ops::Range<usize>| {
+        let is_excused = |span: Range<usize>| {
             !span.is_empty() && span.start > part.start && indices[span.start - 1] >= indices[span.start]
         };
         Ok(descents == rows.map(|row| usize::from(is_excused(x.span(row).0))).sum::<usize>())
@@ -193,7 +288,7 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    fn parts(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+    fn parts(&self) -> impl Iterator<Item = Range<usize>> {
         (0..self.x.rows).step_by(self.part_rows).map(|first| first..self.x.rows.min(first + self.part_rows))
     }
 

@@ -175,6 +175,12 @@ impl<'a> Matrix<'a> {
         self.layout
     }
 
+    /// The memory that the values and their indices take, about.
+    pub(crate) fn bytes(&self) -> usize {
+        with_floats!(self.values, values => size_of_val(values))
+            + if self.is_sparse() { 4 * self.values.len() } else { 0 }
+    }
+
     pub(crate) fn is_sparse(&self) -> bool {
         matches!(self.layout, Layout::Csr { .. })
     }

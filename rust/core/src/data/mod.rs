@@ -11,7 +11,7 @@ mod statistics;
 mod weights;
 
 pub(crate) use centre::{densify, median, sample_rows, spread, subtract};
-pub(crate) use design::Design;
+pub(crate) use design::{Design, far_off_centre};
 pub(crate) use folds::fold_numbers;
 pub use matrix::{Floats, Indices, Layout, Matrix};
 pub(crate) use owned::OwnedFloats;

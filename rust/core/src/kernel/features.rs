@@ -2,6 +2,7 @@
 
 use super::encoding::Encoding;
 use super::gram::Gram;
+use super::locality::{Bounds, LEAF};
 use super::panels::{CHUNK, Panels, SECTION};
 use super::rows::Rows;
 use super::sweep::{BLOCK, Sweep};
@@ -21,19 +22,23 @@ pub(super) struct FeatureGram<'a, T> {
     x: Matrix<'a>,
     /// The encoded rows, and each sample's position among them. Without it, rows are encoded as they are needed.
     packed: Option<(Rows<T>, Vec<u32>)>,
+    /// A box around each leaf of the encoded rows, if tiles are skipped.
+    leaves: Vec<Bounds>,
 }
 
 impl<'a, T: Real> FeatureGram<'a, T> {
     /// Reads `x` in place and makes no copy of it.
     pub fn in_place(encoding: Encoding<T>, x: Matrix<'a>) -> Self {
-        Self { encoding, x, packed: None }
+        Self { encoding, x, packed: None, leaves: Vec::new() }
     }
 
     /// Encodes the `used` rows of `x` once, in that order. `None` if the encoding cannot hold one of them.
     pub fn packed(exec: Exec, encoding: Encoding<T>, x: Matrix<'a>, used: &[u32]) -> Result<Option<Self>> {
         let (rows, mut positions) = (Rows::new(exec, &encoding, x, used)?, vec![0; x.rows()]);
         (0..).zip(used).for_each(|(position, &sample)| positions[sample as usize] = position);
-        Ok(rows.are_valid().then_some(Self { encoding, x, packed: Some((rows, positions)) }))
+        let order = Vec::from_iter(0..if encoding.is_local() { used.len() as u32 } else { 0 });
+        let leaves = order.chunks(LEAF).filter_map(|leaf| Bounds::of(&encoding, &rows, leaf)).collect();
+        Ok(rows.are_valid().then_some(Self { encoding, x, packed: Some((rows, positions)), leaves }))
     }
 
     pub fn encoding(&self) -> &Encoding<T> {
@@ -72,7 +77,13 @@ impl<'a, T: Real> FeatureGram<'a, T> {
         })?;
         exec.for_each(streamed.chunks(BLOCK).zip(outputs), |(block, output)| {
             self.with_rows(exec.sized(0), block, |rows, list| {
-                task(&Sweep::new(&self.encoding, rows, list), &panels, output);
+                // Rows that lie far apart in the order would get a needlessly wide box from their leaves.
+                let is_compact = list.is_sorted()
+                    && (list[list.len() - 1] - list[0]) as usize
+                        <= crate::solver::qp::tune("LEAVES", 16.0) as usize * list.len();
+                let bounds = is_compact.then(|| Bounds::of_leaves(&self.leaves, list)).flatten();
+                let bounds = bounds.or_else(|| Bounds::of(&self.encoding, rows, list));
+                task(&Sweep::within(&self.encoding, rows, list, bounds), &panels, output);
                 Ok(())
             })
         })

@@ -1,18 +1,20 @@
 //! Skips tiles of a narrow radial kernel: rows are ordered by neighbourhood, and far-apart boxes are never multiplied.
 
 use super::encoding::{Encoding, Form};
+use super::function::KernelKind;
 use super::rows::Rows;
 use crate::data::{Matrix, RowReader, spread};
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::simd::{Real, sum_pairs};
+use crate::simd::{Isa, Real, sum_pairs, vectorized};
 
-const LEAF: usize = 32;
+pub(super) const LEAF: usize = 32;
 const SAMPLE: usize = 16;
 /// Heavy tails make lopsided splits; past this depth the rest stays as it is.
 const MAX_DEPTH: usize = 128;
 
 /// The smallest box around some rows.
+#[derive(Clone)]
 pub(super) struct Bounds {
     low: Vec<f64>,
     high: Vec<f64>,
@@ -45,10 +47,28 @@ impl Bounds {
         Some(Self { low, high })
     }
 
+    /// A box around `list` that is quick to find, from the `boxes` of the [`LEAF`]s of rows that it touches.
+    pub fn of_leaves(boxes: &[Self], list: &[u32]) -> Option<Self> {
+        let mut leaves =
+            list.chunk_by(|a, b| a / LEAF as u32 == b / LEAF as u32).map(|run| boxes.get(run[0] as usize / LEAF));
+        let mut all = leaves.next()??.clone();
+        vectorized!(Isa::active(), _ => for leaf in leaves.flatten() {
+            all.low.iter_mut().zip(&leaf.low).for_each(|(low, &own)| *low = if own < *low { own } else { *low });
+            all.high.iter_mut().zip(&leaf.high).for_each(|(high, &own)| *high = if own > *high { own } else { *high });
+        });
+        Some(all)
+    }
+
     /// Whether every kernel value between the two boxes is negligible.
     pub fn out_of_reach<T: Real>(&self, other: &Self, encoding: &Encoding<T>) -> bool {
-        let gap = |low: f64, high: f64| encoding.kernel.norm_term(if low > high { low - high } else { 0.0 });
-        let distance = sum_pairs(&self.low, &other.high, gap) + sum_pairs(&other.low, &self.high, gap);
+        let gap = |low: f64, high: f64| if low > high { low - high } else { 0.0 };
+        let sides = [(&self.low, &other.high), (&other.low, &self.high)];
+        let distance: f64 = vectorized!(encoding.isa, _ => if encoding.kernel.kind == KernelKind::Laplacian {
+            sum_pairs(sides[0].0, sides[0].1, gap) + sum_pairs(sides[1].0, sides[1].1, gap)
+        } else {
+            let squared = |low, high| gap(low, high) * gap(low, high);
+            sum_pairs(sides[0].0, sides[0].1, squared) + sum_pairs(sides[1].0, sides[1].1, squared)
+        });
         encoding.reach.is_some_and(|reach| distance > reach)
     }
 }

@@ -46,6 +46,11 @@ impl<T: Real> Panels<T> {
 }
 
 impl<T: Real> Chunk<T> {
+    /// Whether all kernel values between these rows and a box are negligible.
+    pub fn is_out_of_reach(&self, bounds: Option<&Bounds>, encoding: &Encoding<T>) -> bool {
+        self.bounds.as_ref().zip(bounds).is_some_and(|(own, other)| own.out_of_reach(other, encoding))
+    }
+
     fn new(encoding: &Encoding<T>, rows: &Rows<T>, list: &[u32]) -> Result<Self> {
         let lanes = if encoding.form == Form::Sparse { CHUNK } else { panel_width::<T>(encoding.isa) };
         let padded = list.len().next_multiple_of(TOGETHER * encoding.isa.lanes::<T>());

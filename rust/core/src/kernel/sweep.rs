@@ -32,6 +32,16 @@ pub(crate) struct Sweep<'a, T> {
 
 impl<'a, T: Real> Sweep<'a, T> {
     pub fn new(encoding: &'a Encoding<T>, rows: &'a Rows<T>, list: &'a [u32]) -> Self {
+        Self::within(encoding, rows, list, Bounds::of(encoding, rows, list))
+    }
+
+    /// [`Self::new`], given a box around the rows.
+    pub(super) fn within(
+        encoding: &'a Encoding<T>,
+        rows: &'a Rows<T>,
+        list: &'a [u32],
+        bounds: Option<Bounds>,
+    ) -> Self {
         let (mut dense, mut sparse) = (Vec::new(), Vec::new());
         match encoding.form {
             Form::Dense | Form::Grid { .. } => dense.extend(list.iter().map(|&row| rows.dense(row))),
@@ -39,7 +49,7 @@ impl<'a, T: Real> Sweep<'a, T> {
             Form::Merged => {}
         }
         let offsets = list.iter().map(|&row| encoding.offset(rows.norm(row))).collect();
-        Self { encoding, rows, list, dense, sparse, offsets, bounds: Bounds::of(encoding, rows, list) }
+        Self { encoding, rows, list, dense, sparse, offsets, bounds }
     }
 
     /// Calls `visit(chunk number, first row, tile)` for each tile that is not negligible, chunk by chunk.
@@ -49,7 +59,7 @@ impl<'a, T: Real> Sweep<'a, T> {
         let (rare, stride) = self.rare_measures(panels);
         let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
         for (number, chunk) in panels.chunks.iter().enumerate() {
-            if self.bounds.as_ref().zip(chunk.bounds.as_ref()).is_some_and(|(a, b)| a.out_of_reach(b, encoding)) {
+            if chunk.is_out_of_reach(self.bounds.as_ref(), encoding) {
                 continue;
             }
             let lanes = chunk.lanes;

@@ -1,6 +1,6 @@
 //! Sets up the kernel of one fit: its encodings, its cache and the order of its samples.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::budget::Budget;
 use super::cache::RowCache;
@@ -12,10 +12,11 @@ use super::gram::{Gram, KernelView};
 use super::linear::LinearGram;
 use super::locality::order_by_neighbourhood;
 use super::lookup::{CallbackGram, PrecomputedGram};
+use super::low_rank::LowRankFactor;
 use super::samples::Samples;
 use super::stored::{Measures, StoredGram};
 use super::survey::Survey;
-use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows};
+use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows, spread};
 use crate::error::{Result, ensure};
 use crate::exec::{Buffer, Exec};
 use crate::simd::{Isa, Real};
@@ -49,6 +50,8 @@ pub(crate) struct TrainingKernel<'a> {
     ranks: Vec<u32>,
     cache: Option<(RowCache, Arc<Partition>)>,
     budget: Budget,
+    /// Chosen on first use.
+    landmarks: OnceLock<Vec<u32>>,
 }
 
 /// What a formulation tells [`TrainingKernel::new`].
@@ -145,7 +148,21 @@ impl<'a> TrainingKernel<'a> {
             let partition = Arc::new(Partition::new(&cache, samples.count(), segments));
             (cache, partition)
         });
-        Ok(Self { samples, survey, quick, design, exact, stored: None, cost, problems, classes, ranks, cache, budget })
+        Ok(Self {
+            samples,
+            survey,
+            quick,
+            design,
+            exact,
+            stored: None,
+            cost,
+            problems,
+            classes,
+            ranks,
+            cache,
+            budget,
+            landmarks: OnceLock::new(),
+        })
     }
 
     /// The distances or products behind every kernel of this one's family, with the samples in this order.
@@ -167,6 +184,35 @@ impl<'a> TrainingKernel<'a> {
         let ranks = measures.positions.clone();
         self.classes.iter_mut().for_each(|class| class.sort_unstable_by_key(|&sample| ranks[sample as usize]));
         Ok(Self { stored, ranks, cost: STORED_COST, cache: None, ..self })
+    }
+
+    /// Those of the fit's `rank` landmarks that are among these samples, or else the first sample.
+    ///
+    /// All problems draw on one set, so that a model has no more vectors however many classes there are.
+    pub fn landmarks_among(&self, exec: Exec, samples: &[u32], rank: usize) -> Result<Vec<u32>> {
+        /// Landmarks are drawn from this many times as many samples, and at least from this many.
+        const POOL: (usize, usize) = (6, 4096);
+        if self.landmarks.get().is_none() {
+            let all = self.samples_of(&Vec::from_iter(0..self.classes.len()));
+            let pool: Vec<u32> = spread(&all, all.len().min(rank.saturating_mul(POOL.0).max(POOL.1))).collect();
+            let factor = LowRankFactor::new(exec, &*self.exact, &pool, self.diagonal(exec, &pool)?, rank)?;
+            self.landmarks.get_or_init(|| factor.landmarks().iter().map(|&at| pool[at]).collect());
+        }
+        let mut is_listed = vec![false; self.samples.count()];
+        samples.iter().for_each(|&sample| is_listed[sample as usize] = true);
+        let own: Vec<u32> =
+            self.landmarks.get().into_iter().flatten().copied().filter(|&at| is_listed[at as usize]).collect();
+        Ok(if own.is_empty() { samples[..1].to_vec() } else { own })
+    }
+
+    /// The true kernel, with no cache.
+    pub fn exact(&self) -> &dyn Gram<f64> {
+        &*self.exact
+    }
+
+    /// The bytes that one problem may keep of values from [`Self::exact`].
+    pub fn room_for_rows(&self) -> usize {
+        self.budget.rows / self.budget.solvers.min(self.problems)
     }
 
     /// Whether kernel rows are kept, within the budget.

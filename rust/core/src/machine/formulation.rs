@@ -2,8 +2,8 @@
 
 use crate::data::Weights;
 use crate::error::Result;
+use crate::solver::Report;
 use crate::solver::qp::{Problem, Solution, Variable};
-use crate::solver::{Report, Status};
 
 /// The samples of one problem.
 pub(crate) struct Examples<'a> {
@@ -77,7 +77,7 @@ impl Solved {
         Self {
             terms: Vec::new(),
             intercept: f64::from(positive.cmp(&negative) as i8),
-            report: Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 },
+            report: Report::TRIVIAL,
             width: f64::INFINITY,
             slope: is_calibrated.then_some(50.0),
         }

@@ -17,25 +17,30 @@ pub(super) struct HeadStart {
     pub iterations: u64,
 }
 
-/// Through the linear solvers, where the program is the dual of a hinge or epsilon-insensitive loss.
+/// The loss of which the program is the dual, if there is one, and each example's sample, target and cost.
+pub(super) fn as_linear(problem: &Problem) -> Option<(Loss, impl Iterator<Item = (u32, f64, f64)>)> {
+    let is_hinge =
+        |variable: &Variable| if variable.target >= 0.0 { variable.low == 0.0 } else { variable.high == 0.0 };
+    let loss = match () {
+        () if problem.sums.len() > 1 || problem.has_infinite_bounds() => return None,
+        () if problem.variables.iter().all(|variable| variable.low == -variable.high) => {
+            Loss::EpsilonInsensitive(problem.epsilon)
+        }
+        () if problem.variables.iter().all(is_hinge) => Loss::Hinge,
+        () => return None,
+    };
+    let example = |variable: &Variable| (variable.sample, variable.target, variable.high.max(-variable.low));
+    Some((loss, problem.variables.iter().map(example)))
+}
+
+/// Through the linear solvers, where the program is the dual of one of their losses.
 pub(super) fn by_linear_solver(
     exec: Exec,
     design: &Design,
     problem: &Problem,
     settings: Settings,
 ) -> Result<HeadStart> {
-    let is_hinge =
-        |variable: &Variable| if variable.target >= 0.0 { variable.low == 0.0 } else { variable.high == 0.0 };
-    let loss = match () {
-        () if problem.sums.len() > 1 || problem.has_infinite_bounds() => return Ok(HeadStart::default()),
-        () if problem.variables.iter().all(|variable| variable.low == -variable.high) => {
-            Loss::EpsilonInsensitive(problem.epsilon)
-        }
-        () if problem.variables.iter().all(is_hinge) => Loss::Hinge,
-        () => return Ok(HeadStart::default()),
-    };
-    let examples =
-        problem.variables.iter().map(|variable| (variable.sample, variable.target, variable.high.max(-variable.low)));
+    let Some((loss, examples)) = as_linear(problem) else { return Ok(HeadStart::default()) };
     let problem =
         linear::Problem::new(design, examples, loss, Penalty::L2, Intercept::Free).with_dual_sum(problem.sums[0]);
     let max_iterations = settings.max_iterations.min(300);

@@ -25,8 +25,8 @@ pub struct FitOptions<'a> {
     pub probability: Option<u64>,
     /// The solver.
     pub method: Method,
-    /// Replaces a kernel that is not linear by a factor of at most this rank, and solves that approximation by the
-    /// interior point method. The model's vectors are then the factor's landmarks.
+    /// Replaces a kernel that is not linear by its Nyström approximation on at most this many landmarks, which become
+    /// the model's vectors. `tol` then bounds that approximation's duality gap, as a share of its objective.
     pub rank: Option<usize>,
     /// A model to start from, fitted on the same rows or on the first of them.
     pub warm_start: Option<&'a KernelModel>,

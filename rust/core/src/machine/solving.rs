@@ -2,11 +2,12 @@
 
 use super::formulation::{Examples, Formulation, Solved};
 use super::head_start::{self, HeadStart};
+use super::low_rank::solve_at_rank;
 use super::options::{FitOptions, Method};
-use crate::data::{Design, Weights};
+use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::exec::Exec;
-use crate::kernel::{KernelKind, KernelSpec, KernelUse, LowRankFactor, Samples, TrainingKernel};
+use crate::kernel::{LowRankFactor, TrainingKernel};
 use crate::solver::qp::{Footing, Problem, Settings, Solution, Solver};
 use crate::solver::{Report, Status};
 
@@ -146,36 +147,6 @@ fn polish(solver: &mut Solver, solution: Solution, tolerance: f64) -> Result<Sol
 fn factor(exec: Exec, kernel: &TrainingKernel, examples: &Examples, rank: usize) -> Result<LowRankFactor> {
     let diagonal = kernel.diagonal(exec, &examples.samples)?;
     kernel.with_view(|view| LowRankFactor::new(exec, view.exact_once, &examples.samples, diagonal, rank))
-}
-
-/// Solves the same formulation with a linear kernel on a low-rank factor, and expands the answer over its landmarks.
-fn solve_at_rank(
-    exec: Exec,
-    formulation: &dyn Formulation,
-    kernel: &TrainingKernel,
-    examples: &Examples,
-    options: &FitOptions,
-    share: f64,
-    rank: usize,
-) -> Result<Solved> {
-    let (factor, count) = (factor(exec, kernel, examples, rank)?, examples.samples.len());
-    let weights = Weights::new(Some(&examples.iter().map(|example| example.2).collect::<Vec<_>>()), count)?;
-    let options = FitOptions { method: Method::InteriorPoint, rank: None, ..*options };
-    let usage = KernelUse {
-        weights: &weights,
-        classes: vec![weights.rows().to_vec()],
-        problems: 1,
-        sums_to_zero: false,
-        access: options.access(),
-        cache_size: options.cache_size,
-    };
-    let spec = KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() };
-    let linear = TrainingKernel::new(exec, Samples::Features(factor.matrix()?, spec), usage)?;
-    let rows = Examples { samples: weights.rows().to_vec(), targets: examples.targets.clone(), weights: &weights };
-    let solved = solve(exec, formulation, &linear, &rows, &options, None, share)?;
-    let terms =
-        factor.onto_landmarks(&solved.terms).into_iter().map(|(at, coefficient)| (examples.samples[at], coefficient));
-    Ok(Solved { terms: terms.collect(), ..solved })
 }
 
 /// These coefficients as variables, rescaled where a group's sum fixes their scale.

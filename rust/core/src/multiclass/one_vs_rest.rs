@@ -5,8 +5,8 @@ use crate::data::{Design, Matrix};
 use crate::error::{Result, ensure};
 use crate::linalg::Products;
 use crate::machine::{Linear, LinearFit, LinearOptions, Part, finish, solve_part};
+use crate::solver::Report;
 use crate::solver::linear::{Intercept, Loss, Problem};
-use crate::solver::{Report, Status};
 
 /// The classes that get a function: the second of two, or else all.
 pub(super) fn positive_classes(classes: usize) -> std::ops::Range<usize> {
@@ -32,13 +32,16 @@ impl Linear {
         self.check()?;
         let labels = Labels::new(labels, x.rows(), options.sample_weight, options.class_weight)?;
         let outputs = positive_classes(labels.classes.len());
+        if self.streams(x, options) {
+            let of_class =
+                |class: usize| (!labels.classes[class].is_empty()).then(|| labels.against_rest(class).collect());
+            let examples = |output| of_class(outputs.start + output);
+            return self.fit_streamed(x, labels.weights.rows(), outputs.len(), &examples, options);
+        }
         options.run(x, labels.weights.rows(), outputs.len(), |exec, design| {
             let solved = exec.queue(outputs.len(), exec.threads(), |output| {
                 if labels.classes[outputs.start + output].is_empty() {
-                    return Ok((
-                        Part::never(design),
-                        Report { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 },
-                    ));
+                    return Ok((Part::never(design), Report::TRIVIAL));
                 }
                 solve_part(
                     exec,

@@ -31,6 +31,11 @@ pub struct Report {
     pub gap: f64,
 }
 
+impl Report {
+    /// Of a problem that needed no solving.
+    pub(crate) const TRIVIAL: Self = Self { status: Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
+}
+
 /// One problem's contribution to the progress of a call.
 #[derive(Default)]
 pub(crate) struct Progress {

@@ -2,7 +2,8 @@
 
 mod options;
 mod single;
+mod streamed;
 
 pub use options::{Linear, LinearFit, LinearOptions};
 pub use single::LinearOneClass;
-pub(crate) use single::{Part, finish, solve_part};
+pub(crate) use single::{Part, check_costs, finish, solve_part};

@@ -1,7 +1,7 @@
 //! What goes into a linear fit, and what comes out.
 
 use crate::data::{Design, Matrix};
-use crate::error::{Result, check_parameter};
+use crate::error::{Result, check_parameter, ensure};
 use crate::exec::{Exec, Runtime, require_memory};
 use crate::machine::options::check_tolerance;
 use crate::model::LinearModel;
@@ -71,6 +71,13 @@ impl Default for LinearOptions<'_> {
 }
 
 impl LinearOptions<'_> {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Intercept::Penalised(value) = self.intercept {
+            check_parameter("intercept_scaling", value, (1e-100..=1e100).contains(&value), "[1e-100, 1e100]")?;
+        }
+        check_tolerance(self.tol)
+    }
+
     /// Checks the options and `x`, and runs `job` on its design. `rows` are those of positive weight.
     pub(crate) fn run<R: Send>(
         &self,
@@ -79,10 +86,8 @@ impl LinearOptions<'_> {
         problems: usize,
         job: impl FnOnce(Exec, &Design) -> Result<R> + Send,
     ) -> Result<R> {
-        check_tolerance(self.tol)?;
-        if let Intercept::Penalised(value) = self.intercept {
-            check_parameter("intercept_scaling", value, (1e-100..=1e100).contains(&value), "[1e-100, 1e100]")?;
-        }
+        self.check()?;
+        ensure!(self.solver != LinearSolver::OutOfCore, "this machine has no out-of-core solver");
         let work = 100.0 * (x.rows() * (x.row_size() + 16)) as f64 * problems as f64;
         self.runtime.run(work, |exec| {
             // The model and its copies, and each running solver's vectors.

@@ -33,6 +33,14 @@ impl Part {
     }
 }
 
+pub(crate) fn check_costs(mut costs: impl Iterator<Item = f64>) -> Result<()> {
+    ensure!(
+        costs.all(|cost| (1e-100..=1e100).contains(&cost)),
+        "C times a row's weight must lie between 1e-100 and 1e100"
+    );
+    Ok(())
+}
+
 /// Solves for function number `output` of `outputs`.
 pub(crate) fn solve_part(
     exec: Exec,
@@ -41,10 +49,7 @@ pub(crate) fn solve_part(
     output: usize,
     outputs: usize,
 ) -> Result<(Part, Report)> {
-    ensure!(
-        problem.costs.iter().all(|cost| (1e-100..=1e100).contains(cost)),
-        "C times a row's weight must lie between 1e-100 and 1e100"
-    );
+    check_costs(problem.costs.iter().copied())?;
     let problem = &problem.grouped_by_length();
     let start = options.start(problem.design, &problem.rows, output, outputs);
     let solution = linear::solve(exec, problem, start, options.settings(1.0 / outputs as f64))?;
@@ -76,6 +81,11 @@ impl Linear {
         );
         let weights = Weights::new(options.sample_weight, x.rows())?;
         check_targets(y, x.rows())?;
+        if self.streams(x, options) {
+            let examples =
+                |_| Some(weights.rows().iter().map(|&row| (row, y[row as usize], weights.of(row))).collect());
+            return self.fit_streamed(x, weights.rows(), 1, &examples, options);
+        }
         options.run(x, weights.rows(), 1, |exec, design| {
             let examples = weights.rows().iter().map(|&row| (row, y[row as usize], self.c * weights.of(row)));
             let (part, report) = solve_part(

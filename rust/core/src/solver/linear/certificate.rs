@@ -1,7 +1,7 @@
 //! The duality gap, summed from terms that are each non-negative so that nothing cancels.
 
 use super::loss::{Risk, with_risk};
-use super::penalty::Intercept;
+use super::penalty::{Intercept, Regularizer};
 use super::{Point, Problem};
 use crate::error::Result;
 use crate::exec::Exec;
@@ -18,6 +18,19 @@ pub(super) struct Assessment {
 }
 
 impl Assessment {
+    /// Adds the penalty's part to that of the losses. An objective below `floor` counts as that.
+    pub fn new(
+        regularizer: &Regularizer,
+        weights: &[f64],
+        combined: &[f64],
+        [loss, loss_gap]: [f64; 2],
+        floor: f64,
+    ) -> Self {
+        let objective = regularizer.value(weights) + loss;
+        let penalty_gap = regularizer.gap(weights, combined, regularizer.dual_scale(combined));
+        Self { objective, scale: objective.abs().max(floor), loss_gap, penalty_gap }
+    }
+
     pub fn relative_gap(&self) -> f64 {
         let gap = self.loss_gap + self.penalty_gap;
         if gap <= 0.0 { 0.0 } else { gap / self.scale }
@@ -34,17 +47,8 @@ impl Problem<'_> {
         duals: &[f64],
         combined: &[f64],
     ) -> Result<Assessment> {
-        let shrink = self.regularizer.dual_scale(combined);
-        let [loss, loss_gap] = with_risk!(self.loss, risk => self.sum(exec, [scores, duals], #[inline(always)] move |example, [score, dual]| {
-            [risk.value(example, score), risk.gap(example, score, shrink * dual)]
-        }))?;
-        let objective = self.regularizer.value(weights) + loss;
-        Ok(Assessment {
-            objective,
-            scale: objective.abs().max(self.objective_floor),
-            loss_gap,
-            penalty_gap: self.regularizer.gap(weights, combined, shrink),
-        })
+        let losses = self.loss_and_gap(exec, scores, duals, self.regularizer.dual_scale(combined))?;
+        Ok(Assessment::new(&self.regularizer, weights, combined, losses, self.objective_floor))
     }
 
     /// The true gap, and the point that has it: the dual variables are first made to meet a free intercept's constraint.

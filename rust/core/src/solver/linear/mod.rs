@@ -20,6 +20,7 @@ mod passes;
 mod penalty;
 mod problem;
 mod rounding;
+pub(crate) mod sharded;
 
 pub(crate) use joint as crammer_singer;
 pub use loss::Loss;
@@ -42,6 +43,9 @@ pub enum LinearSolver {
     Newton,
     /// A predictor-corrector interior point method. It needs the L2 penalty and a loss other than the logistic.
     InteriorPoint,
+    /// Newton's method in passes over blocks of rows, for memory-mapped data. It needs the L2 penalty, and is
+    /// chosen automatically for data larger than the free memory.
+    OutOfCore,
 }
 
 /// What the user controls.
@@ -141,7 +145,7 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
                 first
             }
         }
-        LinearSolver::Auto | LinearSolver::Newton => newton::solve(&mut run, problem, start)?,
+        _ => newton::solve(&mut run, problem, start)?,
     };
     run.progress.at(exec, 1.0);
     Ok(solution)

@@ -214,13 +214,7 @@ impl<'a> State<'a> {
     fn along(&self, direction: &[f64], length: f64) -> Result<[f64; 4]> {
         let (problem, width) = (self.problem, self.rounding.width);
         let arrays = [&self.scores[..], &self.scratch, &self.centres];
-        let [loss, slope, curvature, gap] = with_risk!(problem.loss, risk => problem.sum(self.exec, arrays, #[inline(always)] move |example, [score, change, centre]| {
-            let score = score + length * change;
-            let (dual, curvature) = risk.respond(example, score, centre, width);
-            let gap = if width > 0.0 { risk.gap(example, score, dual) } else { 0.0 };
-            let pull = if width > 0.0 { 0.5 * width * (dual - centre) * ((dual - centre) / example.cost) } else { 0.0 };
-            [risk.value(example, score) - gap - pull, -dual * change, curvature * change * change, gap]
-        }))?;
+        let [loss, slope, curvature, gap] = problem.rounded_along(self.exec, arrays, width, length)?;
         let penalty = problem.regularizer.along(&self.weights, direction, length);
         Ok([loss + penalty[0], slope + penalty[1], curvature + penalty[2], gap])
     }

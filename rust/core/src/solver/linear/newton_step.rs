@@ -3,7 +3,7 @@
 
 use super::penalty::{Regularizer, split};
 use crate::error::Result;
-use crate::exec::Buffer;
+use crate::exec::{Buffer, Exec};
 use crate::linalg::{Factor, Products, Symmetric, conjugate_gradient, nonzeros};
 use crate::simd::add_scaled;
 
@@ -87,54 +87,94 @@ impl NewtonStep {
         curvatures: &[f64],
         gap: f64,
     ) -> Result<Vec<f64>> {
-        let (last, factor) = (products.width() - 1, regularizer.intercept_factor());
+        let slope = Slope::new(regularizer, weights, combined, nonzeros(curvatures) == 0, self.unit);
+        let Some(hessian) = &mut self.hessian else {
+            let times = |direction: &[f64]| products.hessian_times(curvatures, direction);
+            return by_conjugate_gradients(products.exec, &slope, &products.hessian_diagonal(curvatures)?, times, gap);
+        };
+        let (hessian, size, mut direction) = (hessian.at(products, curvatures)?, slope.size, slope.downhill.clone());
+        let multiply = |x: &[f64]| {
+            hessian
+                .times(x)
+                .into_iter()
+                .zip(x)
+                .enumerate()
+                .map(|(j, (product, x))| product + slope.ridge(j) * x)
+                .collect()
+        };
+        let refined = self
+            .factor
+            .as_ref()
+            .filter(|_| !self.is_kinked && size >= REUSE.0 && gap > 1e-3)
+            .map(|old| solve_with_old_factor(old, multiply, &direction[..size]));
+        match refined.transpose()?.flatten() {
+            Some(refined) => direction[..size].copy_from_slice(&refined),
+            None => {
+                let factor = Factor::new(size, |i, j| slope.with_ridge(i, j, hessian.at(i, j)))?;
+                self.factor.insert(factor).solve(&mut direction[..size]);
+            }
+        }
+        Ok(direction)
+    }
+}
+
+/// Minus the objective's gradient, and the penalty's part of its Hessian.
+pub(super) struct Slope {
+    pub downhill: Vec<f64>,
+    /// The number of weights that may move: the intercept is the last, if there is one.
+    pub size: usize,
+    intercept_ridge: f64,
+}
+
+impl Slope {
+    /// `is_flat` says that no example has curvature, and `unit` is the size of the residuals at the start.
+    pub fn new(regularizer: &Regularizer, weights: &[f64], combined: &[f64], is_flat: bool, unit: f64) -> Self {
+        let (last, factor) = (weights.len() - 1, regularizer.intercept_factor());
         let mut downhill: Vec<f64> = combined.iter().zip(weights).map(|(combined, weight)| combined - weight).collect();
         downhill[last] =
             if factor.is_finite() { combined[last] - factor * split(weights).1 - regularizer.dual_sum } else { 0.0 };
         // With no example on the margin a free intercept has no curvature; this lets it move by about one unit.
-        let floor = if nonzeros(curvatures) == 0 { downhill[last].abs() / self.unit } else { 0.0 };
-        let ridge = |j: usize| if j < last { 1.0 } else { factor.max(floor) };
-        if let Some(hessian) = &mut self.hessian {
-            let (hessian, size) = (hessian.at(products, curvatures)?, last + usize::from(factor.is_finite()));
-            let entry = |i, j| if i == j { hessian.at(i, i).max(0.0) + ridge(i) } else { hessian.at(i, j) };
-            let multiply = |x: &[f64]| {
-                hessian
-                    .times(x)
-                    .into_iter()
-                    .zip(x)
-                    .enumerate()
-                    .map(|(j, (product, x))| product + ridge(j) * x)
-                    .collect()
-            };
-            let refined = self
-                .factor
-                .as_ref()
-                .filter(|_| !self.is_kinked && size >= REUSE.0 && gap > 1e-3)
-                .map(|old| solve_with_old_factor(old, multiply, &downhill[..size]));
-            match refined.transpose()?.flatten() {
-                Some(direction) => downhill[..size].copy_from_slice(&direction),
-                None => self.factor.insert(Factor::new(size, entry)?).solve(&mut downhill[..size]),
-            }
-            return Ok(downhill);
-        }
-        // Mostly-unit scaling suits text, where the penalty dominates; the diagonal's share takes care of wild units.
-        let diagonal = products.hessian_diagonal(curvatures)?;
-        let scales: Vec<f64> = diagonal
-            .iter()
-            .enumerate()
-            .map(|(j, entry)| ridge(j) + 0.02 * entry)
-            .map(|size| if size > 0.0 { size.recip() } else { 0.0 })
-            .collect();
-        let multiply = |direction: &[f64]| {
-            let mut product = products.hessian_times(curvatures, direction)?;
-            add_scaled(&mut product[..last], 1.0, direction);
-            product[last] = if factor.is_finite() { product[last] + ridge(last) * direction[last] } else { 0.0 };
-            Ok(Some(product).filter(|_| !products.exec.out_of_time()))
-        };
-        let precondition =
-            |residual: &mut [f64]| residual.iter_mut().zip(&scales).for_each(|(residual, scale)| *residual *= scale);
-        conjugate_gradient(downhill, multiply, precondition, gap.powf(0.25).clamp(0.01, 0.1), MAX_GRADIENT_STEPS)
+        let floor = if is_flat { downhill[last].abs() / unit } else { 0.0 };
+        Self { downhill, size: last + usize::from(factor.is_finite()), intercept_ridge: factor.max(floor) }
     }
+
+    fn ridge(&self, j: usize) -> f64 {
+        if j + 1 < self.downhill.len() { 1.0 } else { self.intercept_ridge }
+    }
+
+    /// An entry of the objective's Hessian, given that of the losses'.
+    #[inline(always)]
+    pub fn with_ridge(&self, i: usize, j: usize, entry: f64) -> f64 {
+        if i == j { entry.max(0.0) + self.ridge(i) } else { entry }
+    }
+}
+
+/// The Newton direction, given the `diagonal` of the losses' Hessian and what multiplies by that Hessian.
+pub(super) fn by_conjugate_gradients(
+    exec: Exec,
+    slope: &Slope,
+    diagonal: &[f64],
+    mut times: impl FnMut(&[f64]) -> Result<Vec<f64>>,
+    gap: f64,
+) -> Result<Vec<f64>> {
+    let last = diagonal.len() - 1;
+    // Mostly-unit scaling suits text, where the penalty dominates; the diagonal's share takes care of wild units.
+    let scales: Vec<f64> = diagonal
+        .iter()
+        .enumerate()
+        .map(|(j, entry)| slope.ridge(j) + 0.02 * entry)
+        .map(|size| if size > 0.0 { size.recip() } else { 0.0 })
+        .collect();
+    let multiply = |direction: &[f64]| {
+        let mut product = times(direction)?;
+        add_scaled(&mut product[..last], 1.0, direction);
+        product[last] = if slope.size > last { product[last] + slope.ridge(last) * direction[last] } else { 0.0 };
+        Ok(Some(product).filter(|_| !exec.out_of_time()))
+    };
+    let precondition =
+        |residual: &mut [f64]| residual.iter_mut().zip(&scales).for_each(|(residual, scale)| *residual *= scale);
+    let reduction = gap.powf(0.25).clamp(0.01, 0.1);
+    conjugate_gradient(slope.downhill.clone(), multiply, precondition, reduction, MAX_GRADIENT_STEPS)
 }
 
 /// `None` if the factor is too far out of date to get close within a few steps.

@@ -1,6 +1,6 @@
 //! The data of a linear problem, and parallel passes over its examples.
 
-use super::loss::{Example, Loss};
+use super::loss::{Example, Loss, Risk, with_risk};
 use super::penalty::{Intercept, Penalty, Regularizer};
 use super::rounding::widening;
 use crate::data::{Design, spread};
@@ -14,7 +14,7 @@ pub(super) const PART: usize = 8192;
 /// The one-class objective is zero where the data surround the origin; it counts as this share of its natural size.
 const SURROUNDED_ORIGIN: f64 = 1e-8;
 /// Absolute residuals below this share of the targets' spread are mostly the rounding of the data.
-const PERFECT_FIT: f64 = 1e-5;
+pub(super) const PERFECT_FIT: f64 = 1e-5;
 /// Examples are regrouped within runs whose rows fit in the second-level cache.
 const GROUPING_RUN: usize = 2048;
 /// Beside a row of this many values, a mispredicted branch costs little.
@@ -131,6 +131,31 @@ impl<'a> Problem<'a> {
                 (centre, positive(mean(&|target| (target - centre).abs())))
             }
         }
+    }
+
+    /// The rounded losses where the `scores` have moved by `length` times their `changes`; their two derivatives by
+    /// `length`; and the gap that the rounding leaves there.
+    pub(super) fn rounded_along(
+        &self,
+        exec: Exec,
+        [scores, changes, centres]: [&[f64]; 3],
+        width: f64,
+        length: f64,
+    ) -> Result<[f64; 4]> {
+        with_risk!(self.loss, risk => self.sum(exec, [scores, changes, centres], #[inline(always)] move |example, [score, change, centre]| {
+            let score = score + length * change;
+            let (dual, curvature) = risk.respond(example, score, centre, width);
+            let gap = if width > 0.0 { risk.gap(example, score, dual) } else { 0.0 };
+            let pull = if width > 0.0 { 0.5 * width * (dual - centre) * ((dual - centre) / example.cost) } else { 0.0 };
+            [risk.value(example, score) - gap - pull, -dual * change, curvature * change * change, gap]
+        }))
+    }
+
+    /// The losses, and their part of the duality gap for the dual variables times `shrink`.
+    pub(super) fn loss_and_gap(&self, exec: Exec, scores: &[f64], duals: &[f64], shrink: f64) -> Result<[f64; 2]> {
+        with_risk!(self.loss, risk => self.sum(exec, [scores, duals], #[inline(always)] move |example, [score, dual]| {
+            [risk.value(example, score), risk.gap(example, score, shrink * dual)]
+        }))
     }
 
     /// The sums of `terms(example, inputs)`, where `inputs` holds the example's entry of each array.

@@ -109,8 +109,21 @@ impl Solver<'_> {
         let candidates = if last.lagging.is_empty() { active } else { &last.current };
         let is_whole = size >= active.len() && last.lagging.is_empty();
         let (previous, steps_left) = (block.members().to_vec(), self.settings.max_iterations - self.iterations);
+        let is_local = self.kernel.is_local;
         let solve = || {
             let kept = &last.free[..last.free.len().min((KEPT_SHARE * size as f64) as usize)];
+            let near = (is_local
+                && state.free_count() as f64 > super::tune("LOCAL", 4.0) * size as f64
+                && last.number % super::tune("EVERY", 1000000.0) as usize != 0)
+                .then(|| {
+                    working_set::neighbours(
+                        state,
+                        candidates,
+                        extremes,
+                        (super::tune("NEAR", 0.85) * size as f64) as usize,
+                    )
+                });
+            let kept = near.as_deref().unwrap_or(kept);
             block.load(exec, gram, state, working_set::select(state, candidates, extremes, kept, size))?;
             solve_block(
                 exec,

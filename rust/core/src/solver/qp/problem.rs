@@ -15,6 +15,7 @@ pub(crate) struct Variable {
 }
 
 /// The program stated in the parent module. Every box must hold zero, and every sum must be attainable.
+#[derive(Clone)]
 pub(crate) struct Problem {
     pub variables: Vec<Variable>,
     /// The fixed sum of each group.
@@ -142,7 +143,7 @@ fn ordered(value: f64) -> i64 {
 impl Variable {
     /// What is added to the gradient to give the rise and the fall at `value`. They serve as both mask and kink.
     #[inline(always)]
-    pub(super) fn offsets(&self, value: f64, epsilon: f64) -> (f64, f64) {
+    pub fn offsets(&self, value: f64, epsilon: f64) -> (f64, f64) {
         let up = if value >= self.high {
             f64::INFINITY
         } else if value >= 0.0 {

@@ -87,7 +87,7 @@ impl Roster {
 }
 
 /// Whether a variable is at a bound and in no violating pair.
-fn is_settled(slot: &Slot, extremes: &[Extremes]) -> bool {
+pub(super) fn is_settled(slot: &Slot, extremes: &[Extremes]) -> bool {
     let group = &extremes[slot.group as usize];
     (slot.rise() > group.highest_fall) & (slot.fall() < group.lowest_rise) & !slot.is_free()
 }

@@ -1,6 +1,7 @@
 //! Chooses the variables of the next block: the worst violators, and the last block's free variables.
 
 use super::problem::{scramble, unscramble};
+use super::shrinking::is_settled;
 use super::state::{Extremes, Slot, State};
 
 /// Variables that are sampled to guess how bad a violator must be to stand a chance.
@@ -31,6 +32,20 @@ pub(super) fn select(state: &State, active: &[u32], extremes: &[Extremes], kept:
         room -= quota;
     }
     taken.into_ascending()
+}
+
+/// Up to `count` unsettled variables that lie around the worst violator, in an `active` list ordered by neighbourhood.
+pub(super) fn neighbours(state: &State, active: &[u32], extremes: &[Extremes], count: usize) -> Vec<u32> {
+    let violation = |at: usize| {
+        let slot = state.slot(active[at]);
+        let middle = extremes[slot.group as usize].middle();
+        (middle - slot.rise()).max(slot.fall() - middle)
+    };
+    let sample = (0..active.len()).step_by(4).map(|at| (violation(at), at));
+    let centre = sample.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |entry| entry.1);
+    let around = (0..active.len()).flat_map(|step| [centre.checked_sub(step + 1), Some(centre + step)]);
+    let variables = around.flatten().filter_map(|at| active.get(at).copied());
+    variables.filter(|&v| !is_settled(state.slot(v), extremes)).take(count).collect()
 }
 
 /// The `count` or so variables of a group that most want to rise, and those that most want to fall, as keys that sort

@@ -1,0 +1,158 @@
+//! A shard's and a coordinator's steps in a distributed fit. The transport is the caller's.
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use widemargin::distributed::{self as core, KernelShard, LinearShard};
+use widemargin::selection::LinearMachine;
+use widemargin::{Error, FitOptions, Kernel, Linear, LinearOptions};
+
+use crate::arrays::BorrowedMatrix;
+use crate::gateway::{Controls, to_python};
+use crate::kernel_fit::{self, MachineSetting};
+use crate::linear::Recipe;
+use crate::reports::{self, ReportRow};
+use crate::settings::{Outcomes, unknown};
+
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Given<'py> = PyReadonlyArray1<'py, f64>;
+
+/// A kernel's name, gamma, coef0 and degree.
+#[derive(FromPyObject)]
+pub struct KernelSetting(String, f64, f64, u32);
+
+impl KernelSetting {
+    fn kernel(&self) -> PyResult<Kernel> {
+        Ok(Kernel { kind: self.0.parse().map_err(to_python)?, gamma: self.1, coef0: self.2, degree: self.3 })
+    }
+}
+
+/// Each row's target, weight, coefficient and product.
+#[derive(FromPyObject)]
+pub struct Variables<'py>(Given<'py>, Given<'py>, Given<'py>, Given<'py>);
+
+impl Variables<'_> {
+    fn shard(&self, machine: &MachineSetting) -> PyResult<KernelShard<'_>> {
+        Ok(KernelShard {
+            machine: machine.machine()?,
+            targets: self.0.as_slice()?,
+            weights: self.1.as_slice()?,
+            values: self.2.as_slice()?,
+            products: self.3.as_slice()?,
+        })
+    }
+}
+
+fn linear(recipe: &Recipe) -> PyResult<Linear> {
+    match recipe.machine()? {
+        LinearMachine::Linear(machine) => Ok(machine),
+        _ => Err(to_python(unknown("machine", "for a distributed fit"))),
+    }
+}
+
+/// A shard's calls use one thread, since the host runs several shards at once.
+fn on_shard<R: Send>(
+    py: Python,
+    call: impl FnOnce(widemargin::Runtime) -> widemargin::Result<R> + Send,
+) -> PyResult<R> {
+    Controls::with_jobs(Some(1)).run(py, call)
+}
+
+#[pymodule(submodule)]
+pub mod distributed {
+    use super::*;
+
+    /// The point to subtract from all rows, as columns and values.
+    #[pyfunction]
+    fn common_shift(py: Python, recipe: Recipe, x: BorrowedMatrix) -> PyResult<Vec<(u32, f64)>> {
+        let (x, outcomes) = (x.view()?, Outcomes::default());
+        let options = recipe.options(&outcomes)?;
+        on_shard(py, |_| core::common_shift(x, &options))
+    }
+
+    /// A linear shard's new memory, and its reply to a request.
+    #[pyfunction]
+    fn linear_reply<'py>(
+        py: Python<'py>,
+        recipe: Recipe,
+        shard: (BorrowedMatrix, Given, Given),
+        shift: Vec<(u32, f64)>,
+        memory: Given,
+        request: Given,
+    ) -> PyResult<(Floats<'py>, Floats<'py>)> {
+        let (targets, weights, request) = (shard.1.as_slice()?, shard.2.as_slice()?, request.as_slice()?);
+        let shard = LinearShard { machine: linear(&recipe)?, x: shard.0.view()?, targets, weights, shift: &shift };
+        let mut memory = memory.as_slice()?.to_vec();
+        let reply = on_shard(py, |runtime| shard.reply(&mut memory, request, &runtime))?;
+        Ok((PyArray1::from_vec(py, memory), PyArray1::from_vec(py, reply)))
+    }
+
+    /// The weights with the intercept last, and a report. `ask` turns a request into the sum of all replies.
+    #[pyfunction]
+    fn coordinate_linear<'py>(
+        py: Python<'py>,
+        recipe: Recipe,
+        columns: usize,
+        shift: Vec<(u32, f64)>,
+        ask: Py<PyAny>,
+        controls: &Controls,
+    ) -> PyResult<(Floats<'py>, ReportRow)> {
+        let call = |py: Python, request: &[f64]| -> PyResult<Vec<f64>> {
+            Ok(ask.call1(py, (PyArray1::from_slice(py, request),))?.extract::<Given>(py)?.as_array().to_vec())
+        };
+        let ask =
+            |request: &[f64]| Python::attach(|py| call(py, request)).map_err(|error| Error::Callback(Box::new(error)));
+        let (machine, outcomes) = (linear(&recipe)?, Outcomes::default());
+        let options = recipe.options(&outcomes)?;
+        let (weights, report) = controls.run(py, |runtime| {
+            core::coordinate_linear(machine, columns, &shift, &ask, &LinearOptions { runtime, ..options })
+        })?;
+        Ok((PyArray1::from_vec(py, weights), reports::rows(&[report])[0]))
+    }
+
+    /// `products` plus the changes times their vectors' kernel values.
+    #[pyfunction]
+    fn add_expansion<'py>(
+        py: Python<'py>,
+        products: Given,
+        x: BorrowedMatrix,
+        kernel: KernelSetting,
+        vectors: BorrowedMatrix,
+        changes: Given,
+    ) -> PyResult<Floats<'py>> {
+        let (x, kernel, vectors, changes) = (x.view()?, kernel.kernel()?, vectors.view()?, changes.as_slice()?);
+        let mut products = products.as_slice()?.to_vec();
+        on_shard(py, |runtime| core::add_expansion(&mut products, x, kernel, vectors, changes, &runtime))?;
+        Ok(PyArray1::from_vec(py, products))
+    }
+
+    /// A kernel shard's lowest rise, highest fall, free count, free slopes' sum, `b'Kb` and linear part; and its nominees.
+    #[pyfunction]
+    fn nominate<'py>(
+        py: Python<'py>,
+        machine: MachineSetting,
+        variables: Variables,
+        count: usize,
+    ) -> PyResult<([f64; 6], Bound<'py, PyArray1<u32>>)> {
+        let shard = variables.shard(&machine)?;
+        let (core::Standing { lowest_rise, highest_fall, free, objective }, rows) =
+            on_shard(py, |_| shard.nominate(count))?;
+        Ok(([lowest_rise, highest_fall, free.0 as f64, free.1, objective.0, objective.1], PyArray1::from_vec(py, rows)))
+    }
+
+    /// The nominees' best coefficients, under the estimator's settings, and a report.
+    #[pyfunction]
+    fn improve<'py>(
+        machine: MachineSetting,
+        estimator: &Bound<'py, PyAny>,
+        x: BorrowedMatrix,
+        kernel: KernelSetting,
+        variables: Variables,
+        controls: &Controls,
+    ) -> PyResult<(Floats<'py>, ReportRow)> {
+        let (py, x, kernel, outcomes) = (estimator.py(), x.view()?, kernel.kernel()?, Outcomes::default());
+        let (shard, options) = (variables.shard(&machine)?, kernel_fit::options(estimator, &outcomes, None, None)?);
+        let (values, report) =
+            controls.run(py, |runtime| shard.improve(x, kernel, &FitOptions { runtime, ..options }))?;
+        Ok((PyArray1::from_vec(py, values), reports::rows(&[report])[0]))
+    }
+}
