@@ -20,7 +20,9 @@ left.set_title("SVC on wines")
 
 diabetes = load_diabetes(as_frame=True, scaled=False)
 X, y = diabetes.data[["bmi"]][:120], diabetes.target[:120].rename("progression")
-TubeDisplay.from_estimator(make_pipeline(StandardScaler(), SVR(C=100, epsilon=70, gamma=0.3)).fit(X, y), X, y, ax=middle)
+TubeDisplay.from_estimator(
+    make_pipeline(StandardScaler(), SVR(C=100, epsilon=70, gamma=0.3)).fit(X, y), X, y, ax=middle
+)
 middle.set_title("SVR on diabetes")
 
 SearchDisplay.from_search(GridSearchCV(make_pipeline(StandardScaler(), SVC())).fit(wine.data, wine.target), ax=right)

@@ -37,10 +37,11 @@ def check_features(estimator: Any, X: Data, *, reset: bool) -> Matrix:
         X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False)
     elif reset:
         estimator.n_features_in_ = X.shape[1]
-    return _readable(X)
+    return readable(X)
 
 
-def _readable(X: Matrix) -> Matrix:
+def readable(X: Matrix) -> Matrix:
+    """Return X, or a copy if the core cannot read it where it lies."""
     if isinstance(X, np.ndarray):
         flags = X.flags
         return X if flags.forc and flags.aligned else np.array(X, order="C")

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, get_args
 import numpy as np
 from scipy import sparse
 
-from .._estimator import Estimator
+from .._estimator import Estimator, Report
 from .._inputs import Outcomes, check_features, check_weights, seed_from
 from .._parameters import RULES, Rule, integer, one_of
 from .._probabilities import wants_probabilities
@@ -94,13 +94,16 @@ class LinearMachine(Estimator):
                 fit = (weights[0].ravel(), weights[1]), duals
                 setattr(self, self._calibration, self._calibrate(recipe, X, outcomes, fit, controls))
             self._duals: list[tuple[Array, Floats]] = duals
-            self._keep(*weights)
-            if not recipe.fit_intercept and self.intercept_.min() == 0:
-                self.intercept_ = 0.0
-            self._record(reports)
-            self.n_iter_ = int(np.max(self.n_iter_))
+            self._store(*weights, reports)
         self._warn_if_stopped_early(reports)
         return self
+
+    def _store(self, coef: Floats, intercept: Floats, reports: list[Report]) -> None:
+        self._keep(coef, intercept)
+        if not self._recipe().fit_intercept and self.intercept_.min() == 0:
+            self.intercept_ = 0.0
+        self._record(reports)
+        self.n_iter_ = int(np.max(self.n_iter_))
 
     def _values(self, X: Data) -> Floats:
         """Each row's value of each function; a vector if there is one function."""
