@@ -78,12 +78,12 @@ impl<'a, T: Real> FeatureGram<'a, T> {
         exec.for_each(streamed.chunks(BLOCK).zip(outputs), |(block, output)| {
             self.with_rows(exec.sized(0), block, |rows, list| {
                 // Rows that lie far apart in the order would get a needlessly wide box from their leaves.
-                let is_compact = list.is_sorted()
-                    && (list[list.len() - 1] - list[0]) as usize
-                        <= crate::solver::qp::tune("LEAVES", 16.0) as usize * list.len();
+                let is_compact = list.is_sorted() && (list[list.len() - 1] - list[0]) as usize <= 16 * list.len();
                 let bounds = is_compact.then(|| Bounds::of_leaves(&self.leaves, list)).flatten();
                 let bounds = bounds.or_else(|| Bounds::of(&self.encoding, rows, list));
-                task(&Sweep::within(&self.encoding, rows, list, bounds), &panels, output);
+                // A block that is out of reach still has its output cleared, but needs none of its rows.
+                let is_far = panels.chunks.iter().all(|chunk| chunk.is_out_of_reach(bounds.as_ref(), &self.encoding));
+                task(&Sweep::within(&self.encoding, rows, if is_far { &[] } else { list }, bounds), &panels, output);
                 Ok(())
             })
         })

@@ -1,12 +1,14 @@
 //! A low-rank factor `K ≈ GG'`, by Cholesky elimination with pivots drawn in proportion to what is left of the diagonal.
 //!
-//! The pivots are *landmarks*: a weight vector over the factor's columns is an expansion over them alone.
+//! The pivots are *landmarks*. They are spread over the data, since each makes its neighbours unlikely to be drawn.
+
+use std::f64::consts::GOLDEN_RATIO;
 
 use super::gram::Gram;
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
-use crate::simd::{Isa, add_scaled, dot, vectorized};
+use crate::simd::{Isa, dot, vectorized};
 
 /// Candidates whose kernel rows are computed together.
 const CANDIDATES: usize = 32;
@@ -34,9 +36,11 @@ impl LowRankFactor {
         let (count, stride) = (samples.len(), rank.min(samples.len()));
         let mut factor = Self { rows: Buffer::zeroed(count.saturating_mul(stride))?, stride, landmarks: Vec::new() };
         let floor = EXPLAINED * residuals.iter().copied().fold(0.0, f64::max);
-        let mut kernel = Buffer::zeroed(CANDIDATES * count)?;
+        let (mut kernel, mut phase) = (Buffer::zeroed(CANDIDATES * count)?, 0.5);
         while factor.landmarks.len() < stride {
-            let candidates = draw(&residuals, floor, CANDIDATES.min(stride - factor.landmarks.len()));
+            let candidates = draw(&residuals, floor, CANDIDATES.min(stride - factor.landmarks.len()), phase);
+            // Without this, each draw would fall just beside the last.
+            phase = (phase + GOLDEN_RATIO).fract();
             let named: Vec<u32> = candidates.iter().map(|&at| samples[at]).collect();
             gram.fill(exec, &named, samples, &mut kernel.chunks_mut(count).take(named.len()).collect::<Vec<_>>())?;
             let first = factor.landmarks.len();
@@ -94,26 +98,13 @@ impl LowRankFactor {
         }
         pivots
     }
-
-    /// The expansion over the landmarks that equals `Σ coefficient · row`, as (position, coefficient).
-    pub fn onto_landmarks(&self, terms: &[(u32, f64)]) -> Vec<(usize, f64)> {
-        let row = |at: usize| &self.rows[at * self.stride..][..self.stride];
-        let mut weights = vec![0.0; self.landmarks.len()];
-        terms.iter().for_each(|&(at, coefficient)| add_scaled(&mut weights, coefficient, row(at as usize)));
-        for (column, &landmark) in self.landmarks.iter().enumerate().rev() {
-            weights[column] /= row(landmark)[column];
-            let solved = weights[column];
-            add_scaled(&mut weights[..column], -solved, row(landmark));
-        }
-        self.landmarks.iter().copied().zip(weights).filter(|term| term.1 != 0.0).collect()
-    }
 }
 
 /// Up to `count` positions at even steps through the running total of the residuals above `floor`, the largest first.
-fn draw(residuals: &[f64], floor: f64, count: usize) -> Vec<usize> {
+fn draw(residuals: &[f64], floor: f64, count: usize, phase: f64) -> Vec<usize> {
     let open = || residuals.iter().copied().enumerate().filter(|entry| entry.1 > floor);
     let step = open().map(|entry| entry.1).sum::<f64>() / count as f64;
-    let (mut drawn, mut total) = (Vec::new(), step / 2.0);
+    let (mut drawn, mut total) = (Vec::new(), step * phase);
     for (at, residual) in open() {
         total += residual;
         if total >= step && drawn.len() < count {

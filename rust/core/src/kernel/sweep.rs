@@ -54,6 +54,9 @@ impl<'a, T: Real> Sweep<'a, T> {
 
     /// Calls `visit(chunk number, first row, tile)` for each tile that is not negligible, chunk by chunk.
     pub fn run(&self, panels: &Panels<T>, visit: &mut dyn FnMut(usize, usize, Tile<T>)) {
+        if self.list.is_empty() {
+            return;
+        }
         let encoding = self.encoding;
         let (isa, curve, scale) = (encoding.isa, encoding.curve, encoding.scale());
         let (rare, stride) = self.rare_measures(panels);

@@ -17,6 +17,8 @@ const MAX_IDLE_ROUNDS: u32 = 4;
 const WAKING_PATIENCE: usize = 16;
 /// The share of a working set that the last round's free variables may take.
 const KEPT_SHARE: f64 = 0.6;
+/// The share that one neighbourhood may take. The rest lets it trade with other regions, as the sums require.
+const NEIGHBOURS_SHARE: f64 = 0.9;
 
 /// What one round leaves for the next.
 #[derive(Default)]
@@ -111,19 +113,12 @@ impl Solver<'_> {
         let (previous, steps_left) = (block.members().to_vec(), self.settings.max_iterations - self.iterations);
         let is_local = self.kernel.is_local;
         let solve = || {
-            let kept = &last.free[..last.free.len().min((KEPT_SHARE * size as f64) as usize)];
-            let near = (is_local
-                && state.free_count() as f64 > super::tune("LOCAL", 4.0) * size as f64
-                && last.number % super::tune("EVERY", 1000000.0) as usize != 0)
-                .then(|| {
-                    working_set::neighbours(
-                        state,
-                        candidates,
-                        extremes,
-                        (super::tune("NEAR", 0.85) * size as f64) as usize,
-                    )
-                });
-            let kept = near.as_deref().unwrap_or(kept);
+            // Far-apart rows hardly interact, so where the free ones are too many, a block does most among neighbours.
+            let near = (is_local && state.free_count() > 2 * size).then(|| {
+                working_set::neighbours(state, candidates, extremes, (NEIGHBOURS_SHARE * size as f64) as usize)
+            });
+            let kept =
+                near.as_deref().unwrap_or(&last.free[..last.free.len().min((KEPT_SHARE * size as f64) as usize)]);
             block.load(exec, gram, state, working_set::select(state, candidates, extremes, kept, size))?;
             solve_block(
                 exec,

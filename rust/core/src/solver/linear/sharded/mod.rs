@@ -130,7 +130,11 @@ impl<'a> Driver<'a> {
             recentring: if loss.is_kinked() && width <= FIRST_WIDTH { -1.0 } else { 0.0 },
             unit,
             objective_floor: if is_regression && loss.is_kinked() { PERFECT_FIT * count * cost * unit } else { 0.0 },
-            hessian_rows: is_explicit.then_some(if is_costly { HESSIAN_SAMPLE * size } else { f64::INFINITY }),
+            hessian_rows: is_explicit.then_some(if is_costly {
+                crate::solver::qp::tune("HS", HESSIAN_SAMPLE) * size
+            } else {
+                f64::INFINITY
+            }),
             curved: count,
         })
     }
