@@ -43,7 +43,7 @@ class Distributed:
         """
         model = self._ordinary(**self.get_params(deep=False))
         with model._fitting() as controls, connected(client) as client:
-            if hasattr(model, "probability") and wants_probabilities(model):
+            if wants_probabilities(model):
                 raise ValueError("A distributed fit needs probability=False.")
             rows = Rows(client, X)
             given = check_weights(gathered(client, sample_weight), rows.shape[0])

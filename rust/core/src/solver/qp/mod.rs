@@ -218,12 +218,3 @@ impl<'a> Solver<'a> {
         }))
     }
 }
-
-/// TEMPORARY
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static V: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    let v = V.get_or_init(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    v.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
-}

@@ -29,7 +29,7 @@ use crate::solver::{Report, Status};
 
 /// With more features than this, a Hessian is too large to send and to factor.
 const MAX_EXPLICIT: usize = 4096;
-/// A dense Hessian of many features is summed over about this many examples for each of them.
+/// A dense Hessian of many features is at first summed over about this many examples for each of them.
 const HESSIAN_SAMPLE: f64 = 30.0;
 
 /// Gives a request to every shard, and returns the sum of their replies.
@@ -130,11 +130,7 @@ impl<'a> Driver<'a> {
             recentring: if loss.is_kinked() && width <= FIRST_WIDTH { -1.0 } else { 0.0 },
             unit,
             objective_floor: if is_regression && loss.is_kinked() { PERFECT_FIT * count * cost * unit } else { 0.0 },
-            hessian_rows: is_explicit.then_some(if is_costly {
-                crate::solver::qp::tune("HS", HESSIAN_SAMPLE) * size
-            } else {
-                f64::INFINITY
-            }),
+            hessian_rows: is_explicit.then_some(if is_costly { HESSIAN_SAMPLE * size } else { f64::INFINITY }),
             curved: count,
         })
     }
@@ -184,6 +180,9 @@ impl<'a> Driver<'a> {
         let decrement = dot(&slope.downhill, &direction);
         let (length, rounding_gap) = self.search(&direction, decrement)?;
         add_scaled(&mut self.weights, length, &direction);
+        // A short step may mean that the sample missed some directions.
+        self.hessian_rows =
+            self.hessian_rows.map(|rows| if length < 0.5 && rows < self.curved { 2.0 * rows } else { rows });
         let unsolved = decrement * length.max(1.0) / estimate.scale;
         let recentres = self.rounding.should_recentre(unsolved, rounding_gap / estimate.scale, goal);
         if recentres {
