@@ -101,11 +101,10 @@ impl HuberNorm {
         }
         shares[label] = 0.0;
         let total: f64 = shares.iter().sum();
-        let term = |(class, shortfall): (usize, f64)| Term {
-            class,
-            shortfall,
-            bare: shortfall + stiffness / cost * (shares[class] + total),
-            ..Term::default()
+        // Newton's method is quick from where every hinge is curved, and slow from their flat sides.
+        let term = |(class, shortfall): (usize, f64)| {
+            let bare = shortfall + stiffness / cost * (shares[class] + total);
+            Term { class, shortfall: bare / (1.0 + 2.0 * stiffness / (self.kappa + 1.0)), bare, ..Term::default() }
         };
         let mut terms: Vec<Term> = shortfalls(scores, label).map(term).filter(|term| term.bare > 0.0).collect();
         for _ in 0..MAX_STEPS {

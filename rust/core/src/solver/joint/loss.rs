@@ -256,10 +256,11 @@ fn project_onto_box(shares: &mut [f64], scores: &[f64], Example { label, cost }:
 mod tests {
     use super::*;
 
-    const LOSSES: [JointLoss; 5] = [
+    const LOSSES: [JointLoss; 6] = [
         JointLoss::CrammerSinger,
         JointLoss::LeeLinWahba,
         JointLoss::Huber(HuberNorm { p: 1.0, kappa: -0.9 }),
+        JointLoss::Huber(HuberNorm { p: 1.5, kappa: -0.95 }),
         JointLoss::Huber(HuberNorm { p: 1.3, kappa: 0.0 }),
         JointLoss::Huber(HuberNorm { p: 2.0, kappa: 5.0 }),
     ];

@@ -102,7 +102,9 @@ pub(crate) fn solve(exec: Exec, problem: &Problem) -> Result<Solution> {
         match stop {
             Stop::Slow => {
                 if let Some(solution) = factored::solve(exec, problem, descent.work, descent.iterations)? {
-                    return Ok(solution);
+                    let own = descent.finish(solution.report.status)?;
+                    let is_better = solution.report.status == Status::Converged || solution.report.gap < own.report.gap;
+                    return Ok(if is_better { solution } else { own });
                 }
                 if quick.is_some() && descent.quick_error() > 1e-2 {
                     descent.refresh()?;

@@ -1,6 +1,7 @@
 //! The augmented Lagrangian Newton method of the scalar losses, on all classes' weights at once.
 
 use super::super::newton::MAX_IDLE_STEPS;
+use super::super::problem::usual_norm;
 use super::super::rounding::Rounding;
 use super::super::{Run, line_search};
 use super::{Gap, Iterate, Problem};
@@ -39,6 +40,8 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
     let (mut rounding, is_explicit) = (Rounding::new(width, 1.0), explicit_work(problem).is_finite());
     let mut rounded = Rounded { problem, centres: iterate.shares.clone(), width, is_explicit };
     let (mut scores, mut idle_steps) = (problem.scores(&iterate.weights)?, 0);
+    let cost = problem.examples.costs.iter().sum::<f64>() / problem.examples.len() as f64;
+    let noise = 4.0 * f64::EPSILON * cost * usual_norm(problem.products.design, problem.products.rows).sqrt();
     let mut best: Option<(Gap, Iterate)> = None;
     loop {
         rounded.respond(&scores, &mut iterate.shares)?;
@@ -71,7 +74,8 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
             rounded.respond(&scores, &mut iterate.shares)?;
             rounded.centres.clone_from(&iterate.shares);
             rounding.narrow();
-            rounded.width = rounding.width;
+            // Below this width, the scores' rounding errors alone would put the dual variables off by the tolerance.
+            rounded.width = rounding.width.max(noise / (1e-4 * tolerance.max(1e-10) * estimate.objective).sqrt());
         }
         let is_idle = decrement * length <= 1e-20 * estimate.objective && (!recentres || rounding.is_narrowest());
         idle_steps = if is_idle { idle_steps + 1 } else { 0 };
