@@ -54,7 +54,7 @@ class CrammerSingerSVC(JointClassifier):
         gamma: Gamma = "scale",
         coef0: float = 0.0,
         fit_intercept: bool = True,
-        tol: float = 1e-4,
+        tol: float = 1e-3,
         cache_size: float | None = None,
         class_weight: ClassWeight = None,
         verbose: bool | int = False,

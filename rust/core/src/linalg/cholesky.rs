@@ -8,7 +8,7 @@ use faer::linalg::cholesky::llt::factor;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::reborrow::{IntoConst, Reborrow, ReborrowMut};
 
-use super::dense::{multiply_add, view_mut};
+use super::dense::{Scalar, multiply_add, view_mut};
 use super::products::Products;
 use super::symmetric::Symmetric;
 use super::triangle::{Panel, Triangle};
@@ -20,17 +20,17 @@ use crate::simd::dot;
 const DEPTH: usize = 4096;
 /// Vectors that one task solves for.
 const TASK_VECTORS: usize = 128;
-/// Shares of the diagonal that are added in turn where rounding leaves a matrix short of definite.
-const RIDGES: [f64; 4] = [0.0, 1e-14, 1e-12, 1e-9];
+/// Units of rounding that are added to the diagonal in turn where rounding leaves a matrix short of definite.
+const RIDGES: [f64; 4] = [0.0, 1e2, 1e4, 1e7];
 
-pub(crate) struct Cholesky(Triangle);
+pub(crate) struct Cholesky<T = f64>(Triangle<T>);
 
-impl Cholesky {
+impl<T: Scalar> Cholesky<T> {
     /// Factors what `build` gives, with the least ridge that rounding calls for. `None` if that is not enough.
-    pub fn new(exec: Exec, mut build: impl FnMut() -> Result<Triangle>) -> Result<Option<Self>> {
+    pub fn new(exec: Exec, mut build: impl FnMut() -> Result<Triangle<T>>) -> Result<Option<Self>> {
         for ridge in RIDGES {
             let mut matrix = build()?;
-            matrix.diagonal().for_each(|entry| *entry *= 1.0 + ridge);
+            matrix.diagonal().for_each(|entry| *entry = T::of(entry.get() * (1.0 + ridge * T::ROUNDING)));
             if eliminate(exec.sized(matrix.size.saturating_pow(3) / 6), &mut matrix)? {
                 return Ok(Some(Self(matrix)));
             }
@@ -38,6 +38,42 @@ impl Cholesky {
         Ok(None)
     }
 
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    /// `x = L⁻¹ x`.
+    pub fn forward(&self, exec: Exec, vectors: &mut [T]) -> Result<()> {
+        self.in_tasks(exec, vectors, |vectors| forward(exec, &self.0.panels, vectors))
+    }
+
+    /// `x = L'⁻¹ x`.
+    pub fn backward(&self, exec: Exec, vectors: &mut [T]) -> Result<()> {
+        self.in_tasks(exec, vectors, |vectors| {
+            for panel @ Panel { rows, .. } in self.0.panels.iter().rev() {
+                exec.check()?;
+                let (before, mut own) =
+                    view_mut(vectors, self.size()).subcols_mut(0, rows.end).split_at_col_mut(rows.start);
+                let (left, corner) = panel.view().split_at_col(rows.start);
+                solve_upper_triangular_in_place(corner.transpose(), own.rb_mut().transpose_mut(), Par::Seq);
+                multiply_add(before, -1.0, own.rb(), left);
+            }
+            Ok(())
+        })
+    }
+
+    /// `x = A⁻¹ x`.
+    pub fn solve(&self, exec: Exec, vectors: &mut [T]) -> Result<()> {
+        self.forward(exec, vectors)?;
+        self.backward(exec, vectors)
+    }
+
+    fn in_tasks(&self, exec: Exec, vectors: &mut [T], task: impl Fn(&mut [T]) -> Result<()> + Sync) -> Result<()> {
+        exec.sized(vectors.len() * self.size()).for_each(vectors.chunks_mut(TASK_VECTORS * self.size().max(1)), task)
+    }
+}
+
+impl Cholesky {
     /// Factors `hessian + penalty I`, for a hessian of [`Products`]. The intercept has no penalty, or is held at zero.
     pub fn of_ridge(exec: Exec, hessian: &Symmetric, penalty: f64, has_intercept: bool) -> Result<Self> {
         let last = hessian.size() - 1;
@@ -48,10 +84,6 @@ impl Cholesky {
         };
         Self::new(exec, || Triangle::of_entries(exec, last + 1, entry))?
             .ok_or_else(|| Error::Invalid("the solver's numbers overflowed: reduce the scale of X, y or C".to_owned()))
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.size
     }
 
     /// The logarithm of the determinant of the leading block of `A` of this size.
@@ -68,36 +100,6 @@ impl Cholesky {
             columns[i..].iter_mut().step_by(self.size()).zip(&row[..=i]).for_each(|(out, entry)| *out = *entry);
         }
         Ok(columns)
-    }
-
-    /// `x = L⁻¹ x`.
-    pub fn forward(&self, exec: Exec, vectors: &mut [f64]) -> Result<()> {
-        self.in_tasks(exec, vectors, |vectors| forward(exec, &self.0.panels, vectors))
-    }
-
-    /// `x = L'⁻¹ x`.
-    pub fn backward(&self, exec: Exec, vectors: &mut [f64]) -> Result<()> {
-        self.in_tasks(exec, vectors, |vectors| {
-            for panel @ Panel { rows, .. } in self.0.panels.iter().rev() {
-                exec.check()?;
-                let (before, mut own) =
-                    view_mut(vectors, self.size()).subcols_mut(0, rows.end).split_at_col_mut(rows.start);
-                let (left, corner) = panel.view().split_at_col(rows.start);
-                solve_upper_triangular_in_place(corner.transpose(), own.rb_mut().transpose_mut(), Par::Seq);
-                multiply_add(before, -1.0, own.rb(), left);
-            }
-            Ok(())
-        })
-    }
-
-    /// `x = A⁻¹ x`.
-    pub fn solve(&self, exec: Exec, vectors: &mut [f64]) -> Result<()> {
-        self.forward(exec, vectors)?;
-        self.backward(exec, vectors)
-    }
-
-    fn in_tasks(&self, exec: Exec, vectors: &mut [f64], task: impl Fn(&mut [f64]) -> Result<()> + Sync) -> Result<()> {
-        exec.sized(vectors.len() * self.size()).for_each(vectors.chunks_mut(TASK_VECTORS * self.size().max(1)), task)
     }
 
     /// The diagonal of `A⁻¹`.
@@ -138,7 +140,7 @@ pub(crate) fn identity(size: usize) -> Result<Vec<f64>> {
 }
 
 /// `x = L⁻¹ x`, for vectors that are zero before the first of these panels and are given from there on.
-fn forward(exec: Exec, panels: &[Panel], vectors: &mut [f64]) -> Result<()> {
+fn forward<T: Scalar>(exec: Exec, panels: &[Panel<T>], vectors: &mut [T]) -> Result<()> {
     let (Some(first), Some(last)) = (panels.first(), panels.last()) else { return Ok(()) };
     let skipped = first.rows.start;
     for panel @ Panel { rows, .. } in panels {
@@ -153,7 +155,7 @@ fn forward(exec: Exec, panels: &[Panel], vectors: &mut [f64]) -> Result<()> {
 }
 
 /// Finishes one block of columns after another. Returns whether the matrix was positive definite.
-fn eliminate(exec: Exec, matrix: &mut Triangle) -> Result<bool> {
+fn eliminate<T: Scalar>(exec: Exec, matrix: &mut Triangle<T>) -> Result<bool> {
     for number in 0..matrix.panels.len() {
         let (pivot, below) = matrix.panels[number..].split_first_mut().expect("the panel exists");
         let (start, height) = (pivot.rows.start, pivot.rows.len());
@@ -172,15 +174,19 @@ fn eliminate(exec: Exec, matrix: &mut Triangle) -> Result<bool> {
                 exec.check()
             })
         })?;
-        let mut scratch =
-            MemBuffer::new(factor::cholesky_in_place_scratch::<f64>(height, Par::Seq, Default::default()));
+        let mut scratch = MemBuffer::new(factor::cholesky_in_place_scratch::<T>(height, Par::Seq, Default::default()));
         let stack = MemStack::new(&mut scratch);
         if factor::cholesky_in_place(corner.rb_mut(), Default::default(), Par::Seq, stack, Default::default()).is_err()
         {
             return Ok(false);
         }
-        exec.for_each(blocks, |(_, own)| {
-            solve_lower_triangular_in_place(corner.rb(), own.transpose_mut(), Par::Seq);
+        exec.for_each(blocks, |(_, mut own)| {
+            solve_lower_triangular_in_place(corner.rb(), own.rb_mut().transpose_mut(), Par::Seq);
+            // Products of such values would be subnormal, and slow.
+            let least = T::TINY.sqrt();
+            own.row_iter_mut().flat_map(|row| row.iter_mut()).for_each(|entry| {
+                *entry = if entry.get().abs() < least { T::of(0.0) } else { *entry };
+            });
             Ok(())
         })?;
     }
@@ -197,7 +203,7 @@ mod tests {
         for (size, count) in [(1, 1), (97, 2), (250, 5)] {
             on_threads(2, |exec| {
                 let entry = |i: usize, j: usize| 1.0 / (1.0 + i.abs_diff(j) as f64);
-                let build = || Triangle::of_entries(exec, size, entry);
+                let build = || Triangle::<f64>::of_entries(exec, size, entry);
                 let vectors: Vec<f64> = (0..size * count).map(|at| (at as f64).sin()).collect();
                 let (mut products, factor) = (build()?.times(exec, &vectors)?, Cholesky::new(exec, build)?.unwrap());
                 assert!((products[0] - (0..size).map(|j| entry(0, j) * vectors[j]).sum::<f64>()).abs() < 1e-12);

@@ -6,6 +6,12 @@ use faer::{Accum, MatMut, MatRef, Par};
 use crate::error::Result;
 use crate::exec::try_with_capacity;
 
+/// `f32` or `f64`.
+pub(crate) trait Scalar: crate::simd::Real + faer::traits::ComplexField {}
+
+impl Scalar for f32 {}
+impl Scalar for f64 {}
+
 /// A matrix of zeros, which may be too large for memory.
 pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Vec<f64>> {
     let mut values = try_with_capacity(rows.saturating_mul(columns))?;
@@ -14,18 +20,18 @@ pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Vec<f64>> {
 }
 
 /// Rows of `columns` values, as a matrix.
-pub(crate) fn view(values: &[f64], columns: usize) -> MatRef<'_, f64> {
+pub(crate) fn view<T>(values: &[T], columns: usize) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(values, values.len() / columns.max(1), columns)
 }
 
-pub(crate) fn view_mut(values: &mut [f64], columns: usize) -> MatMut<'_, f64> {
+pub(crate) fn view_mut<T>(values: &mut [T], columns: usize) -> MatMut<'_, T> {
     let rows = values.len() / columns.max(1);
     MatMut::from_column_major_slice_mut(values, columns, rows).transpose_mut()
 }
 
 /// `out += factor · left · right`.
-pub(crate) fn multiply_add(out: MatMut<f64>, factor: f64, left: MatRef<f64>, right: MatRef<f64>) {
-    matmul(out.transpose_mut(), Accum::Add, right.transpose(), left.transpose(), factor, Par::Seq);
+pub(crate) fn multiply_add<T: Scalar>(out: MatMut<T>, factor: f64, left: MatRef<T>, right: MatRef<T>) {
+    matmul(out.transpose_mut(), Accum::Add, right.transpose(), left.transpose(), T::of(factor), Par::Seq);
 }
 
 /// `out[i][j] = left[i] · right[j]`, for rows of `depth` values that lie one after another.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::MatRef;
 
-use super::dense::{multiply_add, view, view_mut};
+use super::dense::{Scalar, multiply_add, view, view_mut};
 use crate::error::Result;
 use crate::exec::{Buffer, Exec, require_memory};
 use crate::simd::{Isa, add_scaled, dot, vectorized};
@@ -13,32 +13,32 @@ use crate::simd::{Isa, add_scaled, dot, vectorized};
 const FEW_VECTORS: usize = 3;
 
 /// Writes these rows, each as long as the range's end.
-type Filler<'a> = &'a (dyn Fn(Range<usize>, &mut [&mut [f64]]) -> Result<()> + Sync);
+type Filler<'a, T> = &'a (dyn Fn(Range<usize>, &mut [&mut [T]]) -> Result<()> + Sync);
 
 /// Some rows, each as far as the last of them reaches the diagonal.
-pub(super) struct Panel {
+pub(super) struct Panel<T> {
     pub rows: Range<usize>,
-    pub values: Buffer<f64>,
+    pub values: Buffer<T>,
 }
 
-impl Panel {
-    pub fn view(&self) -> MatRef<'_, f64> {
+impl<T: Scalar> Panel<T> {
+    pub fn view(&self) -> MatRef<'_, T> {
         view(&self.values, self.rows.end)
     }
 }
 
-pub(crate) struct Triangle {
+pub(crate) struct Triangle<T = f64> {
     pub(super) size: usize,
-    pub(super) panels: Vec<Panel>,
+    pub(super) panels: Vec<Panel<T>>,
 }
 
-impl Triangle {
+impl<T: Scalar> Triangle<T> {
     /// About what a matrix of this size takes.
     pub fn bytes(size: usize) -> usize {
-        size.saturating_mul(size + 256).saturating_mul(size_of::<f64>() / 2)
+        size.saturating_mul(size + 256).saturating_mul(size_of::<T>() / 2)
     }
 
-    pub fn new(exec: Exec, size: usize, fill: Filler) -> Result<Self> {
+    pub fn new(exec: Exec, size: usize, fill: Filler<T>) -> Result<Self> {
         require_memory(Self::bytes(size))?;
         let height = (size / 8).next_multiple_of(48).clamp(96, 240);
         let panels = exec.sized(8 * size * size).map((0..size).step_by(height), |start| {
@@ -52,15 +52,18 @@ impl Triangle {
 
     pub fn of_entries(exec: Exec, size: usize, entry: impl Fn(usize, usize) -> f64 + Sync) -> Result<Self> {
         Self::new(exec, size, &|rows, out| {
-            rows.zip(out).for_each(|(i, out)| out.iter_mut().enumerate().for_each(|(j, out)| *out = entry(i, j)));
+            rows.zip(out)
+                .for_each(|(i, out)| out.iter_mut().enumerate().for_each(|(j, out)| *out = T::of(entry(i, j))));
             Ok(())
         })
     }
 
-    pub(super) fn diagonal(&mut self) -> impl Iterator<Item = &mut f64> {
+    pub(super) fn diagonal(&mut self) -> impl Iterator<Item = &mut T> {
         self.panels.iter_mut().flat_map(|panel| panel.values[panel.rows.start..].iter_mut().step_by(panel.rows.end + 1))
     }
+}
 
+impl Triangle {
     /// The product with each of `vectors`, which lie one after another.
     pub fn times(&self, exec: Exec, vectors: &[f64]) -> Result<Vec<f64>> {
         let (size, count) = (self.size, vectors.len() / self.size);
@@ -90,7 +93,7 @@ impl Triangle {
     }
 
     /// What a panel and its mirror image add to the products, reading it once.
-    fn both_ways(&self, panel: &Panel, vectors: &[f64]) -> Vec<f64> {
+    fn both_ways(&self, panel: &Panel<f64>, vectors: &[f64]) -> Vec<f64> {
         /// Columns that stay in the first-level cache between their two uses.
         const RUN: usize = 512;
         let (mut sums, Range { start, end }) = (vec![0.0; vectors.len()], panel.rows.clone());

@@ -57,7 +57,7 @@ pub(super) fn sample(batch: &Batch, problem: &Problem, draws: u64, seed: u64, sh
         let (square, floor) = (second[i * width + j] / count, if i == j { 1e-280 } else { 0.0 });
         square * if i == j { 1.0 + 1e-10 } else { 1.0 } - first[i] * first[j] / (count * count) + floor
     };
-    let factor = Cholesky::new(exec, || Triangle::of_entries(exec, width, entry))?.ok_or_else(overflow)?;
+    let factor = Cholesky::new(exec, || Triangle::<f64>::of_entries(exec, width, entry))?.ok_or_else(overflow)?;
     let status = if kept < draws { Status::TimeLimit } else { Status::Converged };
     Ok(Inferred {
         mean,

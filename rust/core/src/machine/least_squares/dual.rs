@@ -1,7 +1,7 @@
 //! The system over the rows: `(K + diag(1 / cost)) a + b = y`, where the `a` sum to zero if there is an intercept.
 //!
-//! Both methods run [`Iteration`], and differ in its preconditioner: the matrix's own factor, which ends it in a
-//! step, or a low-rank approximation.
+//! Every method runs [`Iteration`], and they differ in its preconditioner: a low-rank approximation, a factor in single
+//! precision, or the matrix's own factor, which ends it in a step.
 
 use super::iterative::{Iteration, Operator};
 use super::{MAX_PRIMAL, Solution, System, SystemSolver, primal};
@@ -15,7 +15,9 @@ use crate::simd::dot;
 use crate::solver::Status;
 
 /// Iterating is tried first if the factorisation costs this many steps.
-const WORTH_ITERATING: usize = 60;
+const WORTH_ITERATING: usize = 25;
+/// With more rows than this, a factor in single precision saves more than its further steps cost.
+const WORTH_ROUNDING: usize = 2500;
 /// Reading a stored entry takes about as long as this many multiply-adds.
 const READ_COST: usize = 16;
 /// The preconditioner may cost about this many steps to build.
@@ -26,18 +28,18 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
     let outputs = system.targets.len() / count;
     let room = match system.options.cache_size {
         Some(megabytes) => (megabytes * f64::from(1 << 20)) as usize,
-        None if Triangle::bytes(count) < 1 << 28 => 1 << 28,
+        None if Triangle::<f64>::bytes(count) < 1 << 28 => 1 << 28,
         None => (available_memory() / 2).max(1 << 28),
     };
     kernel.with_view(|view| {
-        let fits = Triangle::bytes(count) <= room;
+        let fits = Triangle::<f64>::bytes(count) <= room;
         // Multiply-adds for each row, in one step and in the factorisation.
         let step = match kernel.design() {
             Some(design) => 2 * READ_COST * outputs * design.row_size(),
             None if fits => count * (READ_COST / 2).max(outputs),
             None => count * (view.cost * outputs).min(view.cost + 100 + outputs),
         };
-        let steps_in_factorisation = count.saturating_pow(2) / 6 / step;
+        let steps_in_factorisation = count.saturating_pow(2) / 12 / step;
         let patience = match machine.solver {
             _ if machine.leave_one_out => 0,
             SystemSolver::Cholesky => 0,
@@ -46,15 +48,18 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
             _ => usize::MAX,
         };
         if patience > 0 {
-            let mut iteration = Iteration::new(exec, system)?;
             let is_stored = fits && kernel.design().is_none();
-            let left = room - if is_stored { Triangle::bytes(count) } else { 0 };
+            let left = room - if is_stored { Triangle::<f64>::bytes(count) } else { 0 };
             let rank = (SETUP_STEPS * step).isqrt().min(count / 4).min(left / size_of::<f64>() / count).max(1);
-            if iterate(exec, kernel, view, &mut iteration, (is_stored, rank, patience))? != Status::PrecisionLimit
-                || patience == usize::MAX
-            {
-                return Ok(iteration.finish(Vec::new()));
+            let iterated = iterate(exec, kernel, view, system, (is_stored, rank, patience))?;
+            if let Some(solution) = iterated {
+                return Ok(solution);
             }
+        }
+        let may_round =
+            machine.solver == SystemSolver::Auto && !machine.leave_one_out && count > WORTH_ROUNDING * outputs.isqrt();
+        if may_round && let Some(solution) = solve_in_single(exec, kernel, view, system)? {
+            return Ok(solution);
         }
         let exact = solve_directly(exec, view, Iteration::new(exec, system)?);
         match &exact {
@@ -68,6 +73,58 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
         }
         solve_on_factor(exec, kernel, view, system)?.map_or(exact, Ok)
     })
+}
+
+/// Iterates under a factor in single precision, which takes half the time. `None` if that is too coarse.
+fn solve_in_single(
+    exec: Exec,
+    kernel: &TrainingKernel,
+    view: &KernelView,
+    system: &System,
+) -> Result<Option<Solution>> {
+    let (rows, diagonal) = (system.rows, kernel.diagonal(exec, system.rows)?);
+    if diagonal.iter().zip(&system.costs).any(|(own, cost)| !(0.0..1e5).contains(&(own * cost))) {
+        return Ok(None);
+    }
+    let scales: Vec<f64> =
+        diagonal.iter().zip(&system.costs).map(|(own, cost)| (own + cost.recip()).sqrt().recip()).collect();
+    let fill = |span: std::ops::Range<usize>, out: &mut [&mut [f32]]| {
+        const WIDTH: usize = 960;
+        let mut tile = vec![0.0; span.len() * WIDTH];
+        for (first, columns) in (0..).step_by(WIDTH).zip(rows[..span.end].chunks(WIDTH)) {
+            view.exact_once.fill(
+                exec.sized(0),
+                &rows[span.clone()],
+                columns,
+                &mut tile.chunks_mut(WIDTH).collect::<Vec<_>>(),
+            )?;
+            for ((out, values), own) in out.iter_mut().zip(tile.chunks(WIDTH)).zip(&scales[span.clone()]) {
+                let scaled = values.iter().zip(&scales[first..]).map(|(value, scale)| value * scale * own);
+                out[first..]
+                    .iter_mut()
+                    .zip(scaled)
+                    .for_each(|(out, value)| *out = if value.abs() < 1e-12 { 0.0 } else { value as f32 });
+            }
+        }
+        span.zip(out).for_each(|(at, out)| out[at] = 1.0);
+        Ok(())
+    };
+    let Some(factor) = Cholesky::new(exec, || Triangle::new(exec, rows.len(), &fill))? else { return Ok(None) };
+    let precondition = |vectors: &mut [f64]| {
+        let scaled = || vectors.iter().zip(scales.iter().cycle()).map(|(value, scale)| value * scale);
+        let unit = scaled().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+        let mut single: Vec<f32> = scaled().map(|value| (value / unit) as f32).collect();
+        factor.solve(exec, &mut single)?;
+        vectors
+            .iter_mut()
+            .zip(single)
+            .zip(scales.iter().cycle())
+            .for_each(|((out, value), scale)| *out = unit * scale * f64::from(value));
+        Ok(())
+    };
+    let mut iteration = Iteration::new(exec, system)?;
+    let status = iteration.run(&|vectors| multiply(exec, view, system, vectors), &precondition, 24)?;
+    Ok((status != Status::PrecisionLimit).then(|| iteration.finish(Vec::new())))
 }
 
 fn solve_directly(exec: Exec, view: &KernelView, mut iteration: Iteration) -> Result<Solution> {
@@ -108,34 +165,43 @@ fn multiply(exec: Exec, view: &KernelView, system: &System, vectors: &[f64]) -> 
     add_kernel_products(exec, (view.exact_once, cost), system.rows, vectors, system.rows, &mut out).map(|()| out)
 }
 
-/// Iterates under the preconditioner `GG' + D`, where `G` are Nyström features and `D` is the rest of the diagonal.
+/// Iterates under the preconditioner `GG' + D`, where `G` are Nyström features and `D` is `diag(1 / cost)`.
+/// `None` if that would take more than `patience` steps.
 fn iterate(
     exec: Exec,
     kernel: &TrainingKernel,
     kernel_view: &KernelView,
-    iteration: &mut Iteration,
+    system: &System,
     (is_stored, rank, patience): (bool, usize, usize),
-) -> Result<Status> {
-    let (system, gram) = (iteration.system, kernel_view.exact_once);
+) -> Result<Option<Solution>> {
+    let gram = kernel_view.exact_once;
     let (count, diagonal) = (system.rows.len(), kernel.diagonal(exec, system.rows)?);
     let size = diagonal.iter().sum::<f64>() / count as f64;
-    // Only a kernel that is far from definite fails here, and then its own diagonal must do.
+    // Only a kernel that is far from definite fails here, and then there is no preconditioner.
     let nystrom = Nystrom::new(exec, gram, spread(system.rows, rank).collect(), 1e-12 * size + 1e-280);
     let (features, rank) = match nystrom {
         Err(Error::Infeasible(_)) => (Buffer::zeroed(count)?, 1),
-        nystrom => (nystrom?.features(exec, gram, system.rows)?, rank),
+        nystrom => {
+            let nystrom = nystrom?;
+            // What the features leave of the kernel sets the condition, and a few rows tell how much that is.
+            let places: Vec<usize> = (0..count).step_by(count.div_ceil(97)).collect();
+            let sample = nystrom.features(exec, gram, &places.iter().map(|&at| system.rows[at]).collect::<Vec<_>>())?;
+            let left = places
+                .iter()
+                .zip(sample.chunks(rank))
+                .map(|(&at, row)| system.costs[at] * (diagonal[at] - dot(row, row)));
+            let condition = 1.0 + left.sum::<f64>().max(0.0) / places.len() as f64 * (count / rank) as f64;
+            if 15.0 * condition.sqrt() > patience as f64 {
+                return Ok(None);
+            }
+            (nystrom.features(exec, gram, system.rows)?, rank)
+        }
     };
-    let rest = features
-        .chunks(rank)
-        .zip(&diagonal)
-        .map(|(row, own)| if kernel.design().is_some() { 0.0 } else { (own - dot(row, row)).max(0.0) });
-    let share: f64 = std::env::var("SHARE").map_or(1.0, |s| s.parse().unwrap());
-    let inverses: Vec<f64> =
-        rest.zip(&system.costs).map(|(rest, cost)| (share * rest + cost.recip()).recip()).collect();
+    let inverses = &system.costs;
     let (design, numbers) =
         (Design::new(exec, Matrix::dense(&*features, count, rank)?, None)?, (0..count as u32).collect::<Vec<_>>());
     let products = Products { exec, design: &design, rows: &numbers };
-    let inner = Cholesky::of_ridge(exec, &products.hessian(&inverses)?, 1.0, false)?;
+    let inner = Cholesky::of_ridge(exec, &products.hessian(inverses)?, 1.0, false)?;
     // Woodbury's identity.
     let precondition = |vectors: &mut [f64]| {
         let scale = |vectors: &mut [f64]| {
@@ -157,7 +223,9 @@ fn iterate(
         Some(stored) => stored.times(exec, vectors),
         None => multiply(exec, kernel_view, system, vectors),
     };
-    iteration.run(operator, &precondition, patience)
+    let mut iteration = Iteration::new(exec, system)?;
+    let status = iteration.run(operator, &precondition, patience)?;
+    Ok((status != Status::PrecisionLimit || patience == usize::MAX).then(|| iteration.finish(Vec::new())))
 }
 
 /// Each `a_i` over its diagonal entry in the inverse of the system's matrix, bordered by the intercept's ones.

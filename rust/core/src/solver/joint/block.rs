@@ -4,8 +4,6 @@
 //! they make the dual variables sum to zero, the kernel may be centred first, which is what keeps steps long when its
 //! values are all alike.
 
-use std::ops::Range;
-
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -17,16 +15,12 @@ use crate::kernel::Gram;
 use crate::simd::{Isa, Real, add_scaled, dot, sum_pairs, vectorized};
 
 /// A block is left once its gap has shrunk by this, or after this many passes.
-const REDUCTION: f64 = 0.1;
+const REDUCTION: f64 = 0.05;
 const MAX_PASSES: usize = 100;
 /// A step that gains less than this share of the last pass's mean is not worth a row of updates.
-const WORTHWHILE: f64 = 0.5;
+const WORTHWHILE: f64 = 0.4;
 /// The augmented Lagrangian's penalty: this share of the usual diagonal entry, and this much over the total cost.
 const PENALTY: (f64, f64) = (0.05, 2.0);
-/// Members whose steps reach the other members' scores together, and in parallel.
-const RUN: usize = 256;
-/// The scores that one task updates.
-const STRIPE: usize = 1024;
 
 pub(super) struct Block<T> {
     pub members: Vec<usize>,
@@ -60,9 +54,6 @@ pub(super) struct Outcome {
     /// Whether any score moved by more than its rounding.
     pub has_moved: bool,
 }
-
-/// A member, a class, and the change of its dual variable.
-type Step<T> = (usize, usize, T);
 
 /// What one pass saw and did.
 #[derive(Default)]
@@ -142,17 +133,15 @@ impl<T: Real> Block<T> {
         let (size, classes) = (self.members.len(), self.totals.len());
         let mut outcome =
             Outcome { moves: vec![0.0; classes * size], shifts: vec![0.0; classes], visits: 0, has_moved: false };
-        let (mut runs, mut goal, mut least_gain) = ((0..size).step_by(RUN).collect::<Vec<_>>(), None, 0.0);
+        let (mut order, mut goal, mut least_gain) = ((0..size).collect::<Vec<_>>(), None, 0.0);
         let (first_totals, noise) =
             (self.totals.clone(), 1e-14 * self.scores.iter().fold(1.0, |largest, score| score.abs().max(largest)));
         for _ in 0..MAX_PASSES {
             let mut pass = Pass { least_gain, ..Pass::default() };
-            runs.shuffle(&mut self.random);
-            for &first in &runs {
-                let run = first..size.min(first + RUN);
-                let steps =
-                    vectorized!(Isa::active(), _ => self.visit(problem, run.clone(), shares, &mut pass, &mut outcome));
-                self.spread(exec, &steps, run)?;
+            order.shuffle(&mut self.random);
+            for members in order.chunks(256) {
+                exec.check()?;
+                vectorized!(Isa::active(), _ => self.visit(problem, members, shares, &mut pass, &mut outcome));
             }
             let imbalance: f64 = self.totals.iter().map(|total| total.abs()).sum();
             add_scaled(&mut outcome.shifts, self.constant, &self.totals);
@@ -174,37 +163,19 @@ impl<T: Real> Block<T> {
         Ok(outcome)
     }
 
-    /// Adds what these steps of a run do to the scores outside it.
-    fn spread(&mut self, exec: Exec, steps: &[Step<T>], run: Range<usize>) -> Result<()> {
-        let (size, kernel) = (self.members.len(), &*self.kernel);
-        let mut by_class: Vec<_> = self.changes.chunks_mut(size).map(|changes| changes.chunks_mut(STRIPE)).collect();
-        let stripes = std::iter::from_fn(|| by_class.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>());
-        exec.sized(4 * steps.len() * size).for_each((0..).step_by(STRIPE).zip(stripes), |(first, mut changes)| {
-            let end = size.min(first + STRIPE);
-            vectorized!(Isa::active(), _ => for &(member, class, step) in steps {
-                for span in [first..run.start.clamp(first, end), run.end.clamp(first, end)..end] {
-                    add_multiple(&mut changes[class][span.start - first..], step, &kernel[member * size..][span]);
-                }
-            });
-            Ok(())
-        })
-    }
-
-    /// Steps through a run of members in a random order, keeping only their own scores up to date.
+    /// Steps through these members.
     #[inline(always)]
     fn visit(
         &mut self,
         problem: &Problem,
-        run: Range<usize>,
+        members: &[usize],
         all_shares: &mut [f64],
         pass: &mut Pass,
         outcome: &mut Outcome,
-    ) -> Vec<Step<T>> {
+    ) {
         let (size, classes, loss) = (self.members.len(), self.totals.len(), problem.examples.loss);
         let [mut scores, mut shares, mut before, mut steps] = std::array::from_fn(|_| vec![0.0; classes]);
-        let (mut order, mut taken) = (run.clone().collect::<Vec<_>>(), Vec::new());
-        order.shuffle(&mut self.random);
-        for member in order {
+        for &member in members {
             let (at, row) = (self.members[member], &self.kernel[member * size..][..size]);
             let (example, old) = (problem.examples.at(at), &mut all_shares[at * classes..][..classes]);
             for (class, score) in scores.iter_mut().enumerate() {
@@ -232,15 +203,9 @@ impl<T: Real> Block<T> {
                 outcome.moves[class * size + member] += step;
                 self.totals[class] += if problem.has_intercepts { step } else { 0.0 };
                 pass.reach = pass.reach.max((step * curvature).abs()).max(step.abs() / example.cost);
-                add_multiple(&mut self.changes[class * size + run.start..], T::of(step), &row[run.clone()]);
-                taken.push((member, class, T::of(step)));
+                let step = T::of(step);
+                self.changes[class * size..].iter_mut().zip(row).for_each(|(change, &value)| *change += step * value);
             }
         }
-        taken
     }
-}
-
-#[inline(always)]
-fn add_multiple<T: Real>(out: &mut [T], factor: T, values: &[T]) {
-    out.iter_mut().zip(values).for_each(|(out, &value)| *out += factor * value);
 }

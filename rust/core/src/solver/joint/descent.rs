@@ -10,8 +10,10 @@ use crate::simd::{Real, add_scaled, dot};
 use crate::solver::qp::scramble;
 use crate::solver::{Progress, Report, Status};
 
-/// A block takes in this many violators, or half as many as it has free examples if that is more.
-const NEWCOMERS: usize = 384;
+/// A block takes in this many violators, or as many as it has free examples if that is more.
+const NEWCOMERS: usize = 768;
+/// Examples nearest to moving that are never left out.
+const SPARES: usize = 96;
 /// The examples that are set aside catch up each time the gap of the others has shrunk by this.
 const WAKING: f64 = 0.2;
 /// Passes over the examples after which descent is first called slow.
@@ -96,7 +98,7 @@ impl<'a> Descent<'a> {
             self.progress.at_gap(self.exec, first_gap, goal);
             // Some must stay in play for the intercepts to balance.
             let mut slacks: Vec<f64> = self.standings.iter().map(|standing| standing.slack).collect();
-            reach = reach.max(*slacks.select_nth_unstable_by(all.len().min(NEWCOMERS / 4) - 1, f64::total_cmp).1);
+            reach = reach.max(*slacks.select_nth_unstable_by(all.len().min(SPARES) - 1, f64::total_cmp).1);
             let (active, parked): (Vec<usize>, Vec<usize>) =
                 all.iter().partition(|&&at| self.standings[at].slack <= reach);
             let (duals, scores, intercepts) = (self.duals.clone(), self.scores.clone(), self.intercepts.clone());
@@ -115,7 +117,7 @@ impl<'a> Descent<'a> {
                 let class = at / all.len();
                 (self.scores[at] + self.intercepts[class] - old - intercepts[class]).powi(2)
             };
-            reach = (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
+            reach = 0.5 * (scores.into_iter().enumerate().map(shift).sum::<f64>() / self.scores.len() as f64).sqrt();
             if idle_rounds > 0 && !parked.is_empty() {
                 (reach, idle_rounds) = (f64::INFINITY, idle_rounds - 1);
             }
@@ -146,7 +148,8 @@ impl<'a> Descent<'a> {
         let by_class = self.scores.chunks(count).zip(&self.intercepts);
         let scores =
             by_class.flat_map(|(scores, intercept)| members.iter().map(move |&at| scores[at] + intercept)).collect();
-        let floor = 0.3 * goal * self.objective() * (members.len() as f64 / active.len() as f64);
+        let free = self.standings.iter().filter(|standing| standing.is_free).count();
+        let floor = 0.5 * goal * self.objective() * (members.len() as f64 / free as f64).min(1.0);
         block.load(self.exec, gram, self.problem, members, scores, self.totals())?;
         let outcome = block.solve(self.exec, self.problem, &mut self.shares, floor)?;
         for (duals, moves) in self.duals.chunks_mut(count).zip(outcome.moves.chunks(block.members.len())) {
@@ -165,7 +168,7 @@ impl<'a> Descent<'a> {
         let largest = (self.problem.block_bytes / size_of::<T>()).isqrt().max(64);
         let (free, mut others): (Vec<usize>, Vec<usize>) = active.iter().partition(|&&at| self.standings[at].is_free);
         let violators = others.iter().filter(|&&at| self.standings[at].slack < 0.0).count();
-        let (all_free, wanted) = (free.len(), (violators + NEWCOMERS / 4).min((free.len() / 2).max(NEWCOMERS)));
+        let (all_free, wanted) = (free.len(), (violators + SPARES).min(free.len().max(NEWCOMERS)));
         let (mut members, newcomers) = if all_free + wanted.min(largest / 8) <= largest {
             (free, wanted.min(largest - all_free))
         } else {

@@ -221,7 +221,10 @@ impl Hessian<'_> {
                 + if i == j { self.ridge(i) } else { 0.0 }
         };
         // A small factor is found at once, and takes a larger ridge if it must.
-        match (x.len() > 256).then(|| Cholesky::new(exec, || Triangle::of_entries(exec, x.len(), entry))).transpose()? {
+        match (x.len() > 256)
+            .then(|| Cholesky::new(exec, || Triangle::<f64>::of_entries(exec, x.len(), entry)))
+            .transpose()?
+        {
             Some(Some(factor)) => factor.solve(exec, x),
             _ => Factor::new(x.len(), entry).map(|factor| factor.solve(x)),
         }
