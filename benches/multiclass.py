@@ -41,7 +41,9 @@ def published(folder: Path) -> None:
     print(f"satimage least squares: {1 - LSSVC(C=5, gamma=0.25, fit_intercept=False).fit(X, y).score(*test):.2%} wrong")
     X, y = load_svmlight_file(folder / "heart_scale")
     models = {
-        "the paper's": BayesianSVC(C=2, gamma=1 / 25, inference="svi", batch_size=10, n_inducing=48, fit_intercept=False),
+        "the paper's": BayesianSVC(
+            C=2, gamma=1 / 25, inference="svi", batch_size=10, n_inducing=48, fit_intercept=False
+        ),
         "default": BayesianSVC(),
         "tuned": BayesianSVC(tune=True),
     }
