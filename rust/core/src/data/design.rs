@@ -61,6 +61,9 @@ enum Values<'a> {
 /// Each value's column, and where each row starts.
 type Structure<'a> = (Array<'a, i32>, Vec<usize>);
 
+/// Writes some rows out in full.
+type Fill<'a> = &'a dyn Fn(Range<usize>, &mut [f64]) -> Result<()>;
+
 /// Rows that are quick to multiply by.
 pub(crate) struct Design<'a> {
     rows: usize,
@@ -132,18 +135,12 @@ impl<'a> Design<'a> {
     }
 
     /// A design of rows that `fill` writes out in full, a few at a time.
-    pub fn made(
-        rows: usize,
-        columns: usize,
-        is_single: bool,
-        is_sparse: bool,
-        fill: impl Fn(Range<usize>, &mut [f64]) -> Result<()>,
-    ) -> Result<Self> {
+    pub fn made(rows: usize, columns: usize, is_single: bool, is_sparse: bool, fill: Fill) -> Result<Self> {
         fn store<'b, T: Real>(
             rows: usize,
             columns: usize,
             is_sparse: bool,
-            fill: &dyn Fn(Range<usize>, &mut [f64]) -> Result<()>,
+            fill: Fill,
         ) -> Result<(Array<'b, T>, Option<Structure<'b>>)> {
             const PART: usize = 384;
             let (mut dense, mut part) =
@@ -171,9 +168,9 @@ impl<'a> Design<'a> {
             })
         }
         let (values, structure) = if is_single {
-            store(rows, columns, is_sparse, &fill).map(|(values, rest)| (Values::Single(values), rest))?
+            store(rows, columns, is_sparse, fill).map(|(values, rest)| (Values::Single(values), rest))?
         } else {
-            store(rows, columns, is_sparse, &fill).map(|(values, rest)| (Values::Double(values), rest))?
+            store(rows, columns, is_sparse, fill).map(|(values, rest)| (Values::Double(values), rest))?
         };
         Ok(Self { rows, columns, values, structure, shift: Vec::new() })
     }

@@ -249,9 +249,12 @@ impl<'a> TrainingKernel<'a> {
     }
 
     /// How many solvers each problem may run at once, for its folds.
-    pub fn spare_solvers(&self) -> usize {
-        // A callback stays on the calling thread, and the rows of a cache are best computed by one solver at a time.
-        if self.is_cached() { 1 } else { (self.budget.solvers / self.problems).max(1) }
+    pub fn spare_solvers(&self, exec: Exec) -> usize {
+        if self.budget.solvers >= exec.threads() {
+            self.budget.solvers
+        } else {
+            (self.budget.solvers / self.problems).max(1)
+        }
     }
 
     /// The samples of some classes, in the order that makes the kernel fastest.

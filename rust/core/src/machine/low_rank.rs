@@ -110,7 +110,7 @@ fn in_blocks(
     values(exec, &sample, &mut sampled)?;
     let is_sparse = 4 * crate::linalg::nonzeros(&sampled) < sampled.len();
     let features = |exec: Exec, samples: &[u32]| {
-        Design::made(samples.len(), rank, is_single, is_sparse, |rows, out| values(exec, &samples[rows], out))
+        Design::made(samples.len(), rank, is_single, is_sparse, &|rows, out| values(exec, &samples[rows], out))
     };
     let max_iterations = options.max_iter.unwrap_or(u64::MAX);
     let settings = Settings { solver: LinearSolver::OutOfCore, tolerance: options.tol, max_iterations, seed: 0, share };
@@ -147,12 +147,13 @@ impl Whitened<'_> {
     fn ask(&self, blocks: &mut Blocks, request: &Request) -> Result<Vec<f64>> {
         let (exec, factor, rank) = (self.exec, self.factor, self.factor.size());
         let mut request = request.clone();
-        let vectors = match &mut request {
-            Request::Survey { .. } => vec![],
-            Request::Evaluate(Evaluation { weights, .. }) | Request::Times(weights) => vec![weights],
-            Request::Along { weights, direction, .. } => vec![weights, direction],
-        };
-        vectors.into_iter().try_for_each(|vector| factor.backward(exec, &mut vector[..rank]))?;
+        if let Request::Evaluate(Evaluation { weights: vector, .. })
+        | Request::Along { direction: vector, .. }
+        | Request::Times(vector) = &mut request
+            && let Some(features) = vector.get_mut(..rank)
+        {
+            factor.backward(exec, features)?;
+        }
         let mut reply = blocks.ask(exec, &request)?;
         match request {
             Request::Times(_) => factor.forward(exec, &mut reply[..rank])?,

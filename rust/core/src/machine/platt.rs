@@ -7,11 +7,14 @@ use crate::data::fold_numbers;
 use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::TrainingKernel;
+use crate::solver::qp::Footing;
 use crate::solver::softmax;
 
 pub(crate) const FOLDS: usize = 5;
 /// Values whose error is this small calibrate as well as exact ones.
-const FOLD_TOLERANCE: f64 = 0.02;
+const FOLD_TOLERANCE: f64 = 0.1;
+/// The other rows that take part in the folds: one for this many support vectors, and this many more on each side.
+const STAND_INS: (usize, usize) = (2, 24);
 
 /// [`solve_from`]; then, if the options ask for probabilities, sets the slope and moves the intercept to where the
 /// probability is a half.
@@ -35,6 +38,9 @@ pub(crate) fn solve_calibrated(
 }
 
 /// Each example's value under a model that did not see it.
+///
+/// Leaving out a row that is no support vector changes nothing, so the full model's value serves for it, and only
+/// support vectors are held out. Rows far beyond the margin would not take their place, and sit the folds out.
 pub(crate) fn held_out_values(
     exec: Exec,
     formulation: &dyn Formulation,
@@ -53,15 +59,19 @@ pub(crate) fn held_out_values(
     for (&at, fold) in order.iter().zip(fold_numbers(&sides, FOLDS, options.probability.unwrap_or_default())) {
         folds[at] = fold;
     }
-    let positives = sides.iter().filter(|&&side| side == 1).count();
     let options = FitOptions { tol: options.tol.max(FOLD_TOLERANCE), ..*options };
     let start = footing.as_ref().map_or(Start::Terms(&full.terms), Start::Near);
-    let parts = exec.queue(FOLDS.min(count), kernel.spare_solvers(), |fold| {
-        let (held, kept): (Vec<usize>, Vec<usize>) = (0..count).partition(|&at| folds[at] == fold);
+    let idle = footing.as_ref().and_then(Footing::idle_slopes).unwrap_or_else(|| vec![None; count]);
+    let reach = [-1.0, 1.0].map(|side| reach_of_stand_ins(&idle, &examples.targets, side));
+    let takes_part =
+        |&at: &usize| idle[at].is_none_or(|slope| slope.abs() <= reach[usize::from(examples.targets[at] > 0.0)]);
+    let parts = exec.queue(FOLDS.min(count), kernel.spare_solvers(exec), |fold| {
+        let (held, kept): (Vec<usize>, Vec<usize>) =
+            (0..count).filter(takes_part).partition(|&at| folds[at] == fold && idle[at].is_none());
         let (samples, targets) = kept.iter().map(|&at| (examples.samples[at], examples.targets[at])).unzip();
         let part = Examples { samples, targets, weights: examples.weights };
         // With a class of one row, or a nu that a fold cannot meet, the full model's values must do.
-        let attempt = (positives.min(count - positives) > 1)
+        let attempt = (!held.is_empty() && [-1.0, 1.0].iter().all(|side| part.targets.contains(side)))
             .then(|| solve_from(exec, formulation, kernel, &part, &options, start, share / FOLDS as f64));
         let own = attempt.filter(|attempt| !matches!(attempt, Err(Error::Infeasible(_)))).transpose()?;
         let model = own.as_ref().map_or(full, |own| &own.0);
@@ -69,9 +79,17 @@ pub(crate) fn held_out_values(
         let sums = kernel.with_view(|view| view.evaluate(exec, &model.terms, &targets, options.tol))?;
         Ok(held.into_iter().zip(sums).map(|(at, sum)| (at, sum + model.intercept)).collect::<Vec<_>>())
     })?;
-    let mut values = vec![0.0; count];
+    let mut values = Vec::from_iter(idle.iter().zip(&examples.targets).map(|(slope, y)| y + slope.unwrap_or(0.0)));
     parts.into_iter().flatten().for_each(|(at, value)| values[at] = value);
     Ok(values)
+}
+
+/// How far beyond the margin the rows of one side still take part in the folds.
+fn reach_of_stand_ins(idle: &[Option<f64>], targets: &[f64], side: f64) -> f64 {
+    let own = || idle.iter().zip(targets).filter(|entry| *entry.1 == side).map(|entry| entry.0);
+    let mut distances: Vec<f64> = own().flatten().map(|slope| slope.abs()).collect();
+    let wanted = (own().count() - distances.len()) / STAND_INS.0 + STAND_INS.1;
+    if wanted < distances.len() { *distances.select_nth_unstable_by(wanted, f64::total_cmp).1 } else { f64::INFINITY }
 }
 
 /// The slope and offset that turn a value into the log-odds of a positive target.

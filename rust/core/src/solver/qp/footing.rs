@@ -23,10 +23,17 @@ pub(crate) struct Footing {
     /// Each variable's entry of `Kb`.
     products: Vec<f64>,
     multipliers: Vec<f64>,
+    has_zero_sums: bool,
     ledger: Ledger,
 }
 
 impl Footing {
+    /// For each variable that is zero, its slope. `None` if leaving such variables out would change the program's sums.
+    pub fn idle_slopes(&self) -> Option<Vec<Option<f64>>> {
+        let slopes = (0..self.values.len()).map(|v| (self.values[v] == 0.0).then(|| self.slope(v)));
+        self.has_zero_sums.then(|| slopes.collect())
+    }
+
     fn is_bounded(&self, v: usize) -> bool {
         let value = self.values[v];
         value != 0.0 && (value == self.variables[v].low || value == self.variables[v].high)
@@ -81,6 +88,7 @@ impl<'a> Solver<'a> {
                 .collect(),
             multipliers: state.extremes(state.all()).iter().map(|extremes| extremes.middle()).collect(),
             variables: variables.clone(),
+            has_zero_sums: state.problem.sums.iter().all(|&sum| sum == 0.0),
             values: state.values,
             ledger: self.precision,
         }

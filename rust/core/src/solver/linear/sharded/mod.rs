@@ -3,7 +3,7 @@
 //!
 //! It is the method of [`super::newton`], arranged so that a step takes two passes over the shards: one sums the
 //! gradient and the Hessian, and one tries several step lengths. Wide features take further passes, for conjugate
-//! gradients. The duality gap is computed from the dual variables themselves, so it holds whatever a shard remembers.
+//! gradients. The duality gap is computed from the dual variables themselves, so it certifies the result.
 
 mod blocks;
 mod request;
@@ -30,7 +30,7 @@ use crate::solver::{Report, Status};
 /// With more features than this, a Hessian is too large to send and to factor.
 const MAX_EXPLICIT: usize = 4096;
 /// A dense Hessian of many features is at first summed over about this many examples for each of them.
-const HESSIAN_SAMPLE: f64 = 30.0;
+const HESSIAN_SAMPLE: f64 = 60.0;
 
 /// Gives a request to every shard, and returns the sum of their replies.
 pub(crate) type Ask<'a> = &'a mut dyn FnMut(&Request) -> Result<Vec<f64>>;
@@ -87,6 +87,8 @@ struct Driver<'a> {
     regularizer: Regularizer,
     weights: Vec<f64>,
     rounding: Rounding,
+    /// The step that the shards have yet to take, along the direction that they saw last.
+    length: Option<f64>,
     /// What the next evaluation is told; see [`Evaluation::recentring`].
     recentring: f64,
     /// The size of the residuals at the start.
@@ -126,6 +128,7 @@ impl<'a> Driver<'a> {
             ask,
             regularizer: Regularizer { penalty: Penalty::L2, intercept, dual_sum: 0.0 },
             weights: start.unwrap_or_else(|| [vec![0.0; columns], vec![centre]].concat()),
+            length: None,
             rounding: Rounding::new(width, unit),
             recentring: if loss.is_kinked() && width <= FIRST_WIDTH { -1.0 } else { 0.0 },
             unit,
@@ -139,9 +142,17 @@ impl<'a> Driver<'a> {
     fn evaluate(&mut self, scales: [f64; 2]) -> Result<Vec<f64>> {
         let stride =
             self.hessian_rows.filter(|_| scales == [1.0; 2]).map_or(0, |rows| (self.curved / rows) as usize + 1);
-        let (weights, width, recentring) =
-            (self.weights.clone(), self.rounding.width, std::mem::take(&mut self.recentring));
-        let reply = (self.ask)(&Request::Evaluate(Evaluation { weights, width, recentring, stride, scales }))?;
+        let (length, width, recentring) =
+            (self.length.take(), self.rounding.width, std::mem::take(&mut self.recentring));
+        let weights = if length.is_some() { Vec::new() } else { self.weights.clone() };
+        let reply = (self.ask)(&Request::Evaluate(Evaluation {
+            weights,
+            length: length.unwrap_or(0.0),
+            width,
+            recentring,
+            stride,
+            scales,
+        }))?;
         let size = self.weights.len();
         let expected = SUMS + size + if stride == 0 { size } else { size * (size + 1) / 2 };
         ensure!(reply.len() == expected, "the shards sent {} numbers where {expected} were due", reply.len());
@@ -194,18 +205,19 @@ impl<'a> Driver<'a> {
 
     /// The length at which the objective's slope is about zero, and the gap that the rounding leaves near there.
     fn search(&mut self, direction: &[f64], decrement: f64) -> Result<(f64, f64)> {
-        let (mut base, mut below, mut gap) = (1.0, (0.0, -decrement), 0.0);
-        for _ in 0..12 {
-            let (width, weights) = (self.rounding.width, self.weights.clone());
+        let (mut base, mut sent, mut below, mut gap) = (1.0, 1.0, (0.0, -decrement), 0.0);
+        'rounds: for _ in 0..12 {
             let scaled: Vec<f64> = direction.iter().map(|entry| base * entry).collect();
-            let reply = (self.ask)(&Request::Along { width, weights, direction: scaled })?;
+            let reply = (self.ask)(&Request::Along { width: self.rounding.width, direction: scaled })?;
+            sent = base;
             for (length, sums) in LENGTHS.iter().map(|length| base * length).zip(reply.chunks(2)) {
                 let slope = sums[0] / base + self.regularizer.along(&self.weights, direction, length)[1];
                 gap = sums[1];
                 match slope < 0.0 {
                     true => below = (length, slope),
                     false if below.0 > 0.0 => {
-                        return Ok((below.0 - below.1 * (length - below.0) / (slope - below.1), gap));
+                        below.0 -= below.1 * (length - below.0) / (slope - below.1);
+                        break 'rounds;
                     }
                     false => break,
                 }
@@ -217,6 +229,7 @@ impl<'a> Driver<'a> {
             let span = LENGTHS[LENGTHS.len() - 1] / LENGTHS[0];
             base *= if below.0 > 0.0 { span } else { span.recip() };
         }
+        self.length = Some(below.0 / sent);
         Ok((below.0, gap))
     }
 }

@@ -17,15 +17,18 @@ pub(crate) enum Request {
     /// Sets each dual variable. Replies with the loss, its gap, the number of curved examples, the sums of the positive
     /// and of the negative dual variables; then `Σ dual · x`; and then the Hessian's diagonal or its lower triangle.
     Evaluate(Evaluation),
-    /// Replies with the loss's slope and the rounding's gap at each of the [`LENGTHS`] along `direction`.
-    Along { width: f64, weights: Vec<f64>, direction: Vec<f64> },
+    /// Replies with the loss's slope and the rounding's gap at each of the [`LENGTHS`] along `direction`, from
+    /// the last evaluation.
+    Along { width: f64, direction: Vec<f64> },
     /// Replies with the last evaluation's Hessian times this vector.
     Times(Vec<f64>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Evaluation {
+    /// If there are none, the scores move by `length` along the last direction.
     pub weights: Vec<f64>,
+    pub length: f64,
     /// The rounding of a kinked loss.
     pub width: f64,
     /// If positive, the centres first move to the dual variables under this rounding; if negative, to mid-range.
@@ -40,10 +43,10 @@ impl Request {
     pub fn to_numbers(&self) -> Vec<f64> {
         match self {
             Self::Survey { centre } => vec![0.0, *centre],
-            Self::Evaluate(Evaluation { weights, width, recentring, stride, scales }) => {
-                [&[1.0, *width, *recentring, *stride as f64], &scales[..], weights].concat()
+            Self::Evaluate(Evaluation { weights, length, width, recentring, stride, scales }) => {
+                [&[1.0, *length, *width, *recentring, *stride as f64], &scales[..], weights].concat()
             }
-            Self::Along { width, weights, direction } => [&[2.0, *width], &weights[..], direction].concat(),
+            Self::Along { width, direction } => [&[2.0, *width], &direction[..]].concat(),
             Self::Times(vector) => [&[3.0], &vector[..]].concat(),
         }
     }
@@ -52,12 +55,14 @@ impl Request {
     pub fn from_numbers(numbers: &[f64], size: usize) -> Result<Self> {
         Ok(match *numbers {
             [0.0, centre] => Self::Survey { centre },
-            [1.0, width, recentring, stride, up, down, ref weights @ ..] if weights.len() == size => {
+            [1.0, length, width, recentring, stride, up, down, ref weights @ ..]
+                if [0, size].contains(&weights.len()) =>
+            {
                 let (weights, stride) = (weights.to_vec(), stride as usize);
-                Self::Evaluate(Evaluation { weights, width, recentring, stride, scales: [up, down] })
+                Self::Evaluate(Evaluation { weights, length, width, recentring, stride, scales: [up, down] })
             }
-            [2.0, width, ref both @ ..] if both.len() == 2 * size => {
-                Self::Along { width, weights: both[..size].to_vec(), direction: both[size..].to_vec() }
+            [2.0, width, ref direction @ ..] if direction.len() == size => {
+                Self::Along { width, direction: direction.to_vec() }
             }
             [3.0, ref vector @ ..] if vector.len() == size => Self::Times(vector.to_vec()),
             _ => return Err(Error::Invalid("this request is not one for these features".to_owned())),

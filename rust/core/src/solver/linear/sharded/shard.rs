@@ -8,8 +8,9 @@ use crate::simd::add_scaled;
 use crate::solver::linear::Problem;
 use crate::solver::linear::loss::{Example, Risk, with_risk};
 
-/// The arrays in a shard's memory: each example's centre, its curvature and its dual variable. They start as zeros.
-pub(crate) const MEMORY: usize = 3;
+/// The arrays in a shard's memory: each example's score, its change along the last direction, its centre, its
+/// curvature and its dual variable. They start as zeros.
+pub(crate) const MEMORY: usize = 5;
 
 /// The sum of some shards' replies.
 #[derive(Default)]
@@ -29,6 +30,8 @@ impl Reply {
     /// Adds the reply of these examples, and updates their `memory`.
     pub fn add(&mut self, exec: Exec, problem: &Problem, memory: &mut [f64], request: &Request) -> Result<()> {
         let (count, products) = (problem.len(), problem.products(exec));
+        let mut arrays = memory.chunks_mut(count);
+        let memory: [&mut [f64]; MEMORY] = std::array::from_fn(|_| arrays.next().unwrap_or_default());
         let numbers = match request {
             Request::Survey { centre } => {
                 let mut norms = vec![0.0; count];
@@ -39,18 +42,17 @@ impl Reply {
                 [&problem.sum(exec, [&norms], terms)?[..], &[(count * problem.design.row_size()) as f64]].concat()
             }
             Request::Evaluate(evaluation) => self.evaluate(exec, problem, memory, evaluation)?,
-            Request::Along { width, weights, direction } => {
-                let mut both = vec![0.0; 2 * count];
-                products.scores(&[&weights[..], direction].concat(), &mut both)?;
-                let (scores, changes): (Vec<f64>, Vec<f64>) = both.chunks(2).map(|both| (both[0], both[1])).unzip();
-                let along = |length| problem.rounded_along(exec, [&scores, &changes, &memory[..count]], *width, length);
+            Request::Along { width, direction } => {
+                let [scores, changes, centres, ..] = memory;
+                products.scores(direction, changes)?;
+                let along = |length| problem.rounded_along(exec, [scores, changes, centres], *width, length);
                 LENGTHS
                     .into_iter()
                     .map(|length| along(length).map(|sums| [sums[1], sums[3]]))
                     .collect::<Result<Vec<_>>>()?
                     .concat()
             }
-            Request::Times(vector) => products.hessian_times(&memory[count..2 * count], vector)?,
+            Request::Times(vector) => products.hessian_times(memory[3], vector)?,
         };
         self.numbers.resize(numbers.len(), 0.0);
         add_scaled(&mut self.numbers, 1.0, &numbers);
@@ -61,14 +63,16 @@ impl Reply {
         &mut self,
         exec: Exec,
         problem: &Problem,
-        memory: &mut [f64],
+        [scores, changes, centres, curvatures, duals]: [&mut [f64]; MEMORY],
         evaluation: &Evaluation,
     ) -> Result<Vec<f64>> {
-        let Evaluation { ref weights, width, recentring, stride, scales } = *evaluation;
+        let Evaluation { ref weights, length, width, recentring, stride, scales } = *evaluation;
         let (count, products) = (problem.len(), problem.products(exec));
-        let (centres, rest) = memory.split_at_mut(count);
-        let ((curvatures, duals), mut scores) = (rest.split_at_mut(count), vec![0.0; count]);
-        products.scores(weights, &mut scores)?;
+        if weights.is_empty() {
+            add_scaled(scores, length, changes);
+        } else {
+            products.scores(weights, scores)?;
+        }
         with_risk!(problem.loss, risk => for at in 0..count {
             let (example, score) = (problem.example(at), scores[at]);
             if recentring != 0.0 {
@@ -78,7 +82,7 @@ impl Reply {
             let (dual, curvature) = risk.respond(example, score, centres[at], width);
             (duals[at], curvatures[at]) = (dual * scales[usize::from(dual < 0.0)], curvature);
         });
-        let [loss, gap] = problem.loss_and_gap(exec, &scores, duals, 1.0)?;
+        let [loss, gap] = problem.loss_and_gap(exec, scores, duals, 1.0)?;
         let (up, down) = duals.iter().fold((0.0, 0.0), |sums, dual| (sums.0 + dual.max(0.0), sums.1 + dual.min(0.0)));
         let mut numbers = [vec![loss, gap, nonzeros(curvatures) as f64, up, down], products.combine(duals)?].concat();
         if stride == 0 {
