@@ -84,16 +84,15 @@ def wrappers(folder: Path) -> None:
 
 def least_squares(folder: Path) -> None:
     data = Workload("kin40k", "LSSVR", rows=15_000).load(folder)
-    for C in (10, 1000):
-        race(f"LSSVR C={C}", LSSVR(C=C, gamma=0.25), *data)
-    race("LSSVR C=1000, factored", LSSVR(C=1000, gamma=0.25, solver="cholesky"), *data)
+    race("LSSVR", LSSVR(), *data)
+    race("LSSVR C=1000", LSSVR(C=1000, gamma=0.25), *data)
     race("KernelRidge", KernelRidge(1e-3, kernel="rbf", gamma=0.25), *data)
 
 
 def stochastic(folder: Path) -> None:
     X, y, X_test, y_test = Workload(estimator="BayesianSVC", **COVTYPE).load(folder)
     X, y = np.vstack([X, X_test]), np.r_[y, y_test]
-    for rows in (len(y) // 8, len(y) // 4, len(y) // 2, len(y)):
+    for rows in (len(y) // 8, len(y) // 4, len(y)):
         model = BayesianSVC(inference="svi")
         race(f"{rows} rows", model, X[:rows], y[:rows], X[:10_000], y[:10_000])
         print(f"in {model.n_iter_[0]} passes")
