@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 use super::Inferred;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::linalg::{Cholesky, Products, Symmetric, identity, transposed};
+use crate::linalg::{Cholesky, Products, Symmetric, identity};
 use crate::simd::{add_scaled, dot};
 use crate::solver::Report;
 

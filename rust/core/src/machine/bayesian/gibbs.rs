@@ -7,7 +7,7 @@ use rand_distr::{InverseGaussian, StandardNormal};
 use super::gaussian::{Batch, Gaussian};
 use super::{Inferred, Problem, sweeps};
 use crate::error::{Error, Result};
-use crate::linalg::{Cholesky, Triangle, multiply_add, transposed, view, view_mut, zeros};
+use crate::linalg::{Cholesky, Triangle, multiply_add, view, view_mut, zeros};
 use crate::simd::add_scaled;
 use crate::solver::{Report, Status};
 

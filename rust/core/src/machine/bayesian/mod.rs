@@ -15,7 +15,7 @@ mod stochastic;
 mod sweeps;
 mod tuning;
 
-use self::gaussian::{Gaussian, Prior};
+use self::gaussian::Prior;
 use self::space::Space;
 use super::functions::{FunctionFit, Rows, check_finite_c};
 use super::options::FitOptions;

@@ -6,7 +6,6 @@
 use super::Problem;
 use super::gaussian::{Batch, Gaussian};
 use crate::error::Result;
-use crate::simd::add_scaled;
 use crate::solver::{Progress, Report};
 
 /// Sweeps that fit a variance around the mode.

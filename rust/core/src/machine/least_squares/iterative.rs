@@ -8,7 +8,7 @@ use crate::exec::Exec;
 use crate::kernel::indefinite;
 use crate::linalg::zeros;
 use crate::machine::Functions;
-use crate::simd::{add_scaled, dot, sum_pairs};
+use crate::simd::{add_scaled, dot};
 use crate::solver::{Progress, Report, Status};
 
 /// The system's matrix times some vectors.

@@ -19,7 +19,7 @@ use crate::exec::Exec;
 use crate::kernel::{Access, Samples};
 use crate::linalg::zeros;
 use crate::model::Model;
-use crate::simd::{dot, sum_pairs};
+use crate::simd::sum_pairs;
 use crate::solver::Report;
 
 /// With more features than this, their matrix is factored only on request.

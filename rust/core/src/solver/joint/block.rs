@@ -12,7 +12,7 @@ use super::Problem;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::kernel::Gram;
-use crate::simd::{Isa, Real, add_scaled, dot, sum_pairs, vectorized};
+use crate::simd::{Isa, Real, add_scaled, dot, vectorized};
 
 /// A block is left once its gap has shrunk by this, or after this many passes.
 const REDUCTION: f64 = 0.05;

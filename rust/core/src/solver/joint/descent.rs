@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::{Gram, add_kernel_products};
 use crate::linalg::zeros;
-use crate::simd::{Real, add_scaled, dot};
+use crate::simd::{Real, add_scaled};
 use crate::solver::qp::scramble;
 use crate::solver::{Progress, Report, Status};
 

@@ -18,7 +18,6 @@ use super::{LinearSolver, Point, Run, Settings, Solution};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::linalg::{Products, zeros};
-use crate::simd::add_scaled;
 use crate::solver::Status;
 use crate::solver::joint::Examples;
 
