@@ -1,24 +1,35 @@
-# Each target sets up what it needs in .venv. Python 3.11+ and Rust must be installed.
+# Each target sets up what it needs in .venv. Python 3.11+, Rust and a C++ compiler (for LIBSVM, a test oracle) must be
+# installed.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 OLDEST := $(CURDIR)/.venv/oldest-sklearn
+CONVENTIONS := $(addprefix tests/test_,sklearn_compatibility.py beyond_conventions.py several_functions.py)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint build
+.PHONY: demo test lint build rust-lint rust-test python-lint
 
 demo: build
 	$(BIN)/python examples/demo.py
 
-test: lint .venv/oldest-sklearn
-	cargo test -p widemargin
-	$(BIN)/python -m pytest
-	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest tests/test_sklearn_compatibility.py
+# Steps that leave a core idle run side by side.
+test: .venv/build-tools
+	$(MAKE) --jobs 3 --output-sync rust-test rust-lint .venv/test-tools .venv/oldest-sklearn
+	$(MAKE) python-lint
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest -n 2 --dist loadfile $(CONVENTIONS)
 
-lint: build .venv/test-tools
+lint: rust-lint python-lint
+
+rust-lint: .venv/build-tools
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+
+rust-test:
+	cargo test -p widemargin
+
+python-lint: .venv/test-tools build
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy

@@ -79,7 +79,12 @@ def speed_up(X: Any, y: Any, *_: Any) -> None:
     from widemargin import distributed
 
     for name, model, rows, labels in [
-        ("LinearSVC, hinge, covtype four times", distributed.LinearSVC(loss="hinge"), np.tile(X, (4, 1)), np.tile(y, 4)),
+        (
+            "LinearSVC, hinge, covtype four times",
+            distributed.LinearSVC(loss="hinge"),
+            np.tile(X, (4, 1)),
+            np.tile(y, 4),
+        ),
         ("SVC, 50,000 rows", distributed.SVC(n_jobs=1, **SETTING), X[:50_000], y[:50_000]),
     ]:
         one, two = (on_cluster(model, rows, labels, workers, processes=True)[0] for workers in (1, 2))

@@ -6,7 +6,6 @@ with arrays as blocks of bytes. Loading runs no code from the file.
 
 import json
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -101,7 +100,6 @@ def restore(data: bytes) -> "Estimator":
         raise ValueError("This model was saved from Rust, and holds no estimator for Python to load.")
     try:
         document = json.loads(text)
-        getattr(sys.modules[__package__], document["estimator"])  # imports the class
         # Parameters that were added after the file was saved keep their defaults.
         estimator = ESTIMATORS[document["estimator"]]()
         estimator.__dict__.update({name: _decode(value, blocks) for name, value in document["attributes"].items()})

@@ -13,7 +13,6 @@
 
 // Vector loops index several arrays by one counter; iterator chains there hide the arithmetic.
 #![allow(clippy::needless_range_loop)]
-#![allow(unused_imports)]
 
 mod data;
 pub mod distributed;
@@ -37,9 +36,16 @@ pub use error::{Error, Result};
 pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
 pub use format::{Annex, Model, ModelFile, write_atomically};
 pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
-pub use machine::*;
-pub use model::*;
-pub use multiclass::*;
+pub use machine::{
+    Balance, Bayesian, BayesianFit, Clustering, Clusters, Fit, FitOptions, FunctionFit, Inference, LeastSquares,
+    LeastSquaresFit, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Privileged,
+    Query, Svc, Svdd, Svr, SystemSolver, Transduction, Transductive, UNLABELED,
+};
+pub use model::{
+    Basis, Calibration, Code, Decision, Decoding, DensityMarks, KernelModel, KernelParts, LinearModel, Posterior,
+    Spread, Task, laplace_scale, probit_probabilities,
+};
+pub use multiclass::{CodeDesign, CrammerSinger, Joint, Pegasos, PegasosState, Reduction, l1_min_c};
 pub use simd::{instruction_set, instruction_sets};
 pub use solver::linear::{Intercept, LinearSolver, Loss, Penalty};
 pub use solver::{Report, Status};

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{Expansions, TrainingKernel};
 use crate::machine::Solved;
-use crate::model::{Calibration, Task, class_scores, pair_number, vote};
+use crate::model::{Calibration, Task, class_scores, first_highest, pair_number, vote};
 
 /// Values that one task holds at most, and the bounds on its rows.
 const TASK_VALUES: usize = 1 << 20;
@@ -118,11 +118,7 @@ impl<'a> Reader<'a> {
                     let missing = || Error::Invalid("probabilities need calibrated classifiers".to_owned());
                     self.calibration.as_ref().ok_or_else(missing)?.couple(of_pair, &mut scores)?;
                     match answer {
-                        Answer::Predictions => {
-                            out.push(
-                                (0..sides).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0) as f64
-                            )
-                        }
+                        Answer::Predictions => out.push(f64::from(first_highest(&scores))),
                         Answer::Scores => out.extend(scores.iter().map(|share| share.ln())),
                         _ => out.extend(&scores),
                     }

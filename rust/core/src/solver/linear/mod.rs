@@ -22,7 +22,6 @@ mod problem;
 mod rounding;
 pub(crate) mod sharded;
 
-pub(crate) use joint as crammer_singer;
 pub use loss::Loss;
 pub use penalty::{Intercept, Penalty};
 pub(crate) use problem::Problem;
