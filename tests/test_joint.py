@@ -145,3 +145,8 @@ def test_ill_conditioned_kernels_end_at_the_optimum(model):
     by_features = clone(model).set_params(kernel="linear").fit(cubes, y)
     model = clone(model).set_params(kernel="poly", gamma=1).fit(X, y)
     assert model.objective_ == pytest.approx(by_features.objective_, rel=2e-4)
+
+
+def test_the_sigmoid_kernel_is_refused():
+    with pytest.raises(ValueError, match="not positive semidefinite"):
+        LeeLinWahbaSVC(kernel="sigmoid").fit(np.eye(3), [0, 1, 2])

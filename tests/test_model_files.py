@@ -135,3 +135,11 @@ def test_a_damaged_estimator_under_a_good_checksum_is_a_value_error(tmp_path):
         except ValueError:
             refused += 1
     assert refused > 300
+
+
+def test_saving_through_a_link_keeps_the_link(tmp_path):
+    (tmp_path / "real.wm").touch()
+    (tmp_path / "link.wm").symlink_to("real.wm")
+    widemargin.SVC().fit([[0], [1]], [0, 1]).save(tmp_path / "link.wm")
+    assert (tmp_path / "link.wm").is_symlink()
+    assert widemargin.load(tmp_path / "real.wm").predict([[2]]) == 1

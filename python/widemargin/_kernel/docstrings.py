@@ -25,8 +25,8 @@ ENTRIES = {
     "solver": """{"auto", "smo", "interior_point"}
         All end at the same tolerance. "auto" is "smo", started by the linear solvers where the kernel is linear.""",
     "rank": """int or None
-        Approximates a kernel that is not linear by a factor of this rank, and solves that by the interior point
-        method. The support vectors are then the factor's landmarks, and `tol` holds for the approximation.""",
+        Replaces a kernel that is not linear by Nystrom's approximation on at most this many rows, which become the
+        support vectors. `tol` then bounds the approximation's duality gap, as a share of its objective.""",
     "decision_function_shape": """{"ovr", "ovo"}
         Whether `decision_function` has a column for each class or for each pair. Two classes have one value.""",
     "break_ties": """bool

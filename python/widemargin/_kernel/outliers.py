@@ -209,8 +209,7 @@ class SVDD(KernelOutlierDetector):
 
     def _finish_fit(self, X: Data) -> None:
         self.offset_ = np.array([-(self.radius_**2)])
-        is_constant = self.kernel == "precomputed" and np.allclose(X.diagonal(), X[0, 0], rtol=1e-6, atol=0)
-        self._constant_diagonal = float(X.diagonal().min()) if is_constant else None
+        self._record_diagonal(X)
 
     def decision_function(self, X: Data, kernel_diagonal: Data = None) -> Floats:
         """Return the squared radius less the squared distance from the centre, which is negative for outliers.
@@ -231,12 +230,7 @@ class SVDD(KernelOutlierDetector):
             without_own = self._evaluate(lambda model, K, jobs: model.sphere_values(K, jobs, np.zeros(len(K))), X)
             return without_own - own
         X = check_features(self, X, reset=False)
-        if self._fitted_kernel != "precomputed":
-            return model.sphere_values(X, self.n_jobs, None)
-        if kernel_diagonal is None and self._constant_diagonal is None:
-            raise ValueError("This precomputed kernel's diagonal is not constant: pass K(x, x) as kernel_diagonal.")
-        own = np.full(X.shape[0], self._constant_diagonal) if kernel_diagonal is None else kernel_diagonal
-        return model.sphere_values(X, self.n_jobs, np.array(own, np.float64).ravel())
+        return model.sphere_values(X, self.n_jobs, self._precomputed_diagonal(X, kernel_diagonal))
 
     def score_samples(self, X: Data, kernel_diagonal: Data = None) -> Floats:
         """Return minus the squared distance from the centre.

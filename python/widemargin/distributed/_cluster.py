@@ -39,7 +39,7 @@ def connected(client: Any) -> Iterator[Any]:
     except ValueError:
         # Threads need no guard in the user's script, and the core runs without the GIL.
         options: Any = {"processes": False, "n_workers": 1, "set_as_default": False, **UNEXPOSED}
-        client = distributed.Client(threads_per_worker=default_threads(), **options)  # type: ignore[no-untyped-call]
+        client = distributed.Client(threads_per_worker=default_threads(), **options)
     else:
         yield client
         return
@@ -104,7 +104,7 @@ class Rows:
         """The rows of positive weight, with their targets."""
         parts, sizes = [], []
         for block, start, end in zip(self.blocks, self.edges, self.edges[1:], strict=False):
-            if size := np.count_nonzero(weights[start:end]):
+            if size := int(np.count_nonzero(weights[start:end])):
                 make = partial(_shard, targets[start:end], weights[start:end], start)
                 parts.append(self.client.submit(make, block, pure=False))
                 sizes.append(size)

@@ -76,8 +76,9 @@ class DistributedClassifier(Distributed):
 def _checked_weights(outcomes: Outcomes, count: int) -> Floats:
     """Each row's weight, after the checks that a local fit leaves to the core."""
     y = outcomes.targets if outcomes.labels is None else outcomes.labels
-    if y is None or y.shape != (count,):
-        raise ValueError(f"X has {count} samples, but y has shape {np.shape(y)}.")
+    assert y is not None
+    if y.shape != (count,):
+        raise ValueError(f"X has {count} samples, but y has shape {y.shape}.")
     if not np.isfinite(y).all():
         raise ValueError(f"Input y contains NaN or infinity, in row {np.argmin(np.isfinite(y))}.")
     weights = np.ones(count) if outcomes.sample_weight is None else outcomes.sample_weight

@@ -25,7 +25,7 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
     else:
         classes = range(len(model.classes_))[len(model.classes_) == 2 :]
         problems = (_against_rest(own, outcomes.labels, weights, model.class_weight_) for own in classes)
-    functions, model._duals, reports = [], [], []
+    parts = []
     for targets, costs in problems:
         if outcomes.labels is not None and not costs[targets > 0].any():
             solved = (
@@ -35,8 +35,8 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
             )
         else:
             solved = _solve(recipe, rows.shards(targets, costs), rows.shape[1], controls)
-        for collected, part in zip((functions, model._duals, reports), solved, strict=True):
-            collected.append(part)
+        parts.append(solved)
+    functions, model._duals, reports = map(list, zip(*parts, strict=True))
     table = np.array(functions)
     model._store(table[:, :-1].copy(), table[:, -1].copy(), reports)
     return reports

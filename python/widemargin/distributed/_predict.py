@@ -37,10 +37,10 @@ def predict(estimator: Any, X: Data, method: str = "predict") -> Any:
     results = (dask.delayed(_apply)(shared, method, block, empty) for block in blocks)
     lengths = X.chunks[0] if is_array else [np.nan] * len(blocks)
     parts = [
-        dask.array.from_delayed(result, (length, *empty.shape[1:]), empty.dtype)  # type: ignore[no-untyped-call]
+        dask.array.from_delayed(result, (length, *empty.shape[1:]), empty.dtype)
         for result, length in zip(results, lengths, strict=True)
     ]
-    return dask.array.concatenate(parts)  # type: ignore[no-untyped-call]
+    return dask.array.concatenate(parts)
 
 
 def _apply(estimator: Any, method: str, block: Data, empty: Array) -> Array:

@@ -9,7 +9,7 @@ import distributed
 import numpy as np
 
 from .. import model_selection
-from .._types import Data
+from .._types import Array, Data
 from ..model_selection._scoring import Cell, Judge, score_candidates
 from ..model_selection._task import Candidate, Task
 from ._cluster import connected, gathered
@@ -52,15 +52,15 @@ class GridSearchCV(model_selection.GridSearchCV):
             for batch in batches
         }
         cells: dict[tuple[int, int], Cell] = {}
-        for job in distributed.as_completed(jobs, loop=self._client.loop):  # type: ignore[no-untyped-call]
+        for job in distributed.as_completed(jobs, loop=self._client.loop):
             group, batch = jobs[job]
-            for candidate, row in zip(group, job.result(), strict=True):
-                cells.update({(candidate, split): cell for split, cell in zip(batch, row, strict=True)})
+            for number, row in zip(group, job.result(), strict=True):
+                cells.update({(number, split): cell for split, cell in zip(batch, row, strict=True)})
             if progress:
                 progress(len(cells) / len(candidates) / len(task.splits))
         return [[cells[candidate, split] for split in range(len(task.splits))] for candidate in range(len(candidates))]
 
 
-def _score(candidates: list[Candidate], splits: Sequence[int], shared: tuple[Task, Judge]) -> list[list[Cell]]:
+def _score(candidates: list[Candidate], splits: Array, shared: tuple[Task, Judge]) -> list[list[Cell]]:
     task, judge = shared
     return score_candidates(replace(task, splits=[task.splits[at] for at in splits]), judge, candidates, "all", None)

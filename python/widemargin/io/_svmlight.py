@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.utils import check_array
 
-from .._inputs import _readable
+from .._inputs import readable
 from .._types import Data, Matrix
 from .._widemargin import VERSION
 from .._widemargin.text import read_samples, write_samples
@@ -185,9 +185,9 @@ def dump_svmlight_file(
         query_id = given.astype(np.int64)
         if given.dtype.kind not in "US" and (query_id != given).any():
             raise ValueError("query_id must hold integers.")
-    targets = _readable(y.reshape(-1, 1) if y.ndim == 1 else y), multilabel, query_id
+    targets = readable(y.reshape(-1, 1) if y.ndim == 1 else y), multilabel, query_id
     with destination(f) as out:
-        write_samples(out, _comment_lines(comment, zero_based), _readable(X), targets, int(not zero_based), n_jobs)
+        write_samples(out, _comment_lines(comment, zero_based), readable(X), targets, int(not zero_based), n_jobs)
 
 
 def _comment_lines(comment: str | bytes | None, zero_based: bool) -> bytes:

@@ -46,6 +46,11 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
+/// The system's error, with the name of its file.
+pub(crate) fn named(name: impl Display, error: std::io::Error) -> Error {
+    Error::Io(std::io::Error::new(error.kind(), format!("{name}: {error}")))
+}
+
 /// Refuses a parameter that is not `in_range`, which `range` spells out.
 pub(crate) fn check_parameter(name: &str, value: impl Display, in_range: bool, range: &str) -> Result<()> {
     ensure!(in_range, "The '{name}' parameter must be in the range {range}. Got {value} instead.");

@@ -3,6 +3,8 @@
 mod container;
 mod kernel_model;
 mod model_file;
+mod output;
 
 pub use crate::model::Model;
-pub use model_file::{Annex, ModelFile, write_atomically};
+pub use model_file::{Annex, ModelFile};
+pub use output::{Output, check_writable, write_atomically, write_file};

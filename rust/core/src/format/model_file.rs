@@ -1,7 +1,6 @@
 //! What a model file holds: a model, and whatever its host wants to keep with it.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::container::{self, Arrays, damaged};
 use super::kernel_model::{self, KernelDescription};
+use super::output::write_atomically;
 use crate::error::Result;
 use crate::model::{KernelModel, LinearModel, Model};
 
@@ -90,11 +90,4 @@ impl ModelFile {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_bytes(&std::fs::read(path)?)
     }
-}
-
-/// Replaces the file at `path` by these bytes, wholly or not at all.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-    file.write_all(bytes)?;
-    Ok(file.commit()?)
 }

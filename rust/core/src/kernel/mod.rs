@@ -41,7 +41,7 @@ pub(crate) use gram::{Gram, KernelView};
 pub(crate) use locality::order_by_neighbourhood;
 pub use lookup::KernelCallback;
 pub(crate) use low_rank::LowRankFactor;
-pub(crate) use nystrom::{Complete, Nystrom, indefinite, kernel_triangle};
+pub(crate) use nystrom::{Nystrom, indefinite, kernel_triangle};
 pub(crate) use panels::{CHUNK, Panels, SECTION};
 pub(crate) use products::add_kernel_products;
 pub(crate) use rows::Rows;

@@ -9,7 +9,7 @@ use super::solving::solve;
 use crate::data::{Design, Matrix, Weights, spread};
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::kernel::{Gram, KernelKind, KernelSpec, KernelUse, Nystrom, Samples, TrainingKernel};
+use crate::kernel::{KernelKind, KernelSpec, KernelUse, Nystrom, Samples, TrainingKernel};
 use crate::linalg::Cholesky;
 use crate::simd::{add_scaled, dot};
 use crate::solver::Report;

@@ -35,7 +35,7 @@ pub use nu_svc::NuSvc;
 pub use nu_svr::NuSvr;
 pub use one_class::OneClass;
 pub use options::{Fit, FitOptions, Method};
-pub(crate) use platt::{FOLDS, fit_sigmoid, held_out_values, solve_calibrated};
+pub(crate) use platt::{FOLDS, held_out_values, solve_calibrated};
 pub use privileged::Privileged;
 pub(crate) use single::assemble;
 pub(crate) use solving::{Outcome, Start, solve, solve_from};

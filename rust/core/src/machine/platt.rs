@@ -1,6 +1,6 @@
 //! Platt's calibration of one binary problem: a sigmoid fitted to cross-validated values.
 
-use super::formulation::{Examples, Formulation, Solved};
+use super::formulation::{Examples, Formulation};
 use super::options::FitOptions;
 use super::solving::{Outcome, Start, solve_from};
 use crate::data::fold_numbers;
@@ -93,7 +93,7 @@ fn reach_of_stand_ins(idle: &[Option<f64>], targets: &[f64], side: f64) -> f64 {
 }
 
 /// The slope and offset that turn a value into the log-odds of a positive target.
-pub(crate) fn fit_sigmoid(exec: Exec, values: &[f64], examples: &Examples) -> Result<(f64, f64)> {
+fn fit_sigmoid(exec: Exec, values: &[f64], examples: &Examples) -> Result<(f64, f64)> {
     let scores: Vec<f64> = values.iter().flat_map(|&value| [0.0, value]).collect();
     let rows: Vec<_> = examples.iter().map(|(_, target, weight)| (usize::from(target > 0.0), weight)).collect();
     let (slope, offsets) = softmax::fit(exec, &scores, &rows, true)?;

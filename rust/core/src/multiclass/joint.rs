@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use super::labels::Labels;
-use crate::error::{Result, check_parameter};
+use crate::error::{Result, check_parameter, ensure};
 use crate::exec::available_memory;
-use crate::kernel::{Access, Samples};
+use crate::kernel::{Access, KernelKind, Samples};
 use crate::linalg::Products;
 use crate::machine::{FitOptions, FunctionFit, Functions, LinearOptions, check_finite_c, linear_features};
 use crate::model::Model;
@@ -56,6 +56,11 @@ impl Joint {
         options: &FitOptions,
     ) -> Result<FunctionFit> {
         options.check()?;
+        ensure!(
+            !matches!(samples, Samples::Features(_, spec) if spec.kind == KernelKind::Sigmoid),
+            "The sigmoid kernel is not positive semidefinite, so a joint machine has no duality gap to stop by. \
+             Use another kernel."
+        );
         let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
         let ((loss, c, unit), rows) = (self.terms(labels.sample_weights.total())?, labels.rows());
         let examples = &labels.examples(loss, rows.costs(c)?);

@@ -1,10 +1,11 @@
 //! LIBLINEAR's model file.
 
+use super::Output;
 use super::header::{Header, Vocabulary, name_of, put_field};
 use super::labels::ascending;
 use super::number::put_exact;
 use super::source::Source;
-use super::writer::{Output, write_lines};
+use super::writer::write_lines;
 use crate::error::{Error, Result, ensure};
 use crate::exec::{Runtime, try_with_capacity};
 use crate::model::{LinearModel, Task};

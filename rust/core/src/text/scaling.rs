@@ -1,5 +1,6 @@
 //! `svm-scale`: maps each feature's range to one interval, and keeps the ranges in a file.
 
+use super::Output;
 use super::columns::Columns;
 use super::diagnosis::quoted;
 use super::header::words;
@@ -7,7 +8,7 @@ use super::number::{General, parse_number, put_integer};
 use super::parser::MAX_INDEX;
 use super::source::Source;
 use super::table::Table;
-use super::writer::{Output, write_lines};
+use super::writer::write_lines;
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
 

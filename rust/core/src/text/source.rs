@@ -11,7 +11,7 @@ use memchr::{memchr2, memrchr2};
 
 use super::diagnosis::foreign_format;
 use super::table::make_room;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, named};
 
 /// The length of the longest line that is read.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
@@ -157,9 +157,4 @@ impl<'a> Source<'a> {
 
 pub(super) fn line_error(name: &str, line: usize, message: impl Display) -> Error {
     Error::Format(format!("{name}, line {line}: {message}"))
-}
-
-/// The system's error, with the name of its file.
-pub(super) fn named(name: impl Display, error: io::Error) -> Error {
-    Error::Io(io::Error::new(error.kind(), format!("{name}: {error}")))
 }

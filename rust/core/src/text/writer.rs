@@ -1,20 +1,17 @@
 //! Formats lines in parallel, and writes them in order.
 
-use std::io::Write;
 use std::ops::Range;
 
 use super::number::{put_exact, put_integer};
 use crate::data::{Matrix, RowReader};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
+use crate::format::Output;
 
 /// Numbers that one task formats.
 const TASK_NUMBERS: usize = 1 << 13;
 /// Formatting a number takes as long as this many multiply-adds.
 const NUMBER_WORK: f64 = 500.0;
-
-/// Where text goes.
-pub type Output<'a> = &'a mut (dyn Write + Send);
 
 /// Appends the text of a range of lines.
 pub type LineFormat<'a> = &'a (dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<()> + Sync);

@@ -5,12 +5,13 @@ use crate::error::{Error, Result};
 use crate::exec::Runtime;
 use crate::kernel::{Kernel, KernelKind};
 use crate::model::Task;
+use crate::text::Output;
 use crate::text::header::{Header, Vocabulary, name_of, put_field};
 use crate::text::number::put_exact;
 use crate::text::parser::MAX_INDEX;
 use crate::text::source::Source;
 use crate::text::table::Table;
-use crate::text::writer::{Output, put_entry, write_lines};
+use crate::text::writer::{put_entry, write_lines};
 
 const VOCABULARY: Vocabulary = Vocabulary {
     library: "LIBSVM",

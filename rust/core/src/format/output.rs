@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use super::source::named;
-use super::writer::Output;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, named};
+
+/// Where a file's contents go.
+pub type Output<'a> = &'a mut (dyn io::Write + Send);
 
 /// The file to replace, past any symbolic link; `None` for a device, a pipe or a descriptor, which must stay in place.
 fn replaceable(path: &Path) -> Option<PathBuf> {
@@ -46,4 +47,9 @@ pub fn write_file(path: &Path, write: impl FnOnce(Output) -> Result<()>) -> Resu
         None => write(&mut File::options().append(true).open(path)?),
     };
     attempt().map_err(|error| if let Error::Io(error) = error { named(path.display(), error) } else { error })
+}
+
+/// [`write_file`] for these bytes.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_file(path, |out| Ok(out.write_all(bytes)?))
 }
