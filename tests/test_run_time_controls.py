@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from oracles import kkt_gap
 from samples import KERNEL_MACHINES, noisy, output, problem_for
 from widemargin import SVC, SVR
+from widemargin.model_selection import GridSearchCV
 
 
 @pytest.mark.parametrize(("rows", "features", "classes"), [(6000, 5, 2), (1500, 100, 4)])
@@ -105,6 +106,16 @@ def test_ctrl_c_leaves_the_estimator_as_it_was(n_jobs):
         model.fit(X, y)
     assert model.n_features_in_ == 2
     np.testing.assert_array_equal(model.predict(X[:20, :2]), before)
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_stops_a_search():
+    model, X, y = endless()
+    search = GridSearchCV(model, {"C": [model.C]})
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        search.fit(X, y)
+    assert not hasattr(search, "cv_results_")
 
 
 @pytest.mark.parametrize("machine", KERNEL_MACHINES)

@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .._estimator import Report
 from .._inputs import Outcomes
 from .._linear.base import Recipe
-from .._types import Array, Floats
+from .._types import Array, Floats, Matrix
 from .._widemargin import Controls, distributed
 from ._cluster import Rows, Shard, Shards
 
@@ -20,6 +21,7 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
     recipe = model._full_recipe()
     if recipe.machine == "crammer_singer" or recipe.penalty != "l2":
         raise ValueError("A distributed linear fit needs penalty='l2' and, for a classifier, multi_class='ovr'.")
+    rows.blocks = rows.client.map(_compact, rows.blocks, pure=False)
     if outcomes.labels is None:
         problems: Any = [(outcomes.targets, weights)]
     else:
@@ -40,6 +42,15 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
     table = np.array(functions)
     model._store(table[:, :-1].copy(), table[:, -1].copy(), reports)
     return reports
+
+
+def _compact(X: Matrix) -> Matrix:
+    """A block in the form that the core would otherwise convert it to in every round."""
+    is_sparse = 3 * (X.nnz if sparse.issparse(X) else np.count_nonzero(X)) < X.shape[0] * X.shape[1]
+    if not is_sparse:
+        return X.toarray() if sparse.issparse(X) else X
+    X = sparse.csr_matrix(X)
+    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)  # with 32-bit indices, if they do
 
 
 def _against_rest(own: int, labels: Array, weights: Floats, factors: Floats) -> tuple[Floats, Floats]:
@@ -69,6 +80,6 @@ def _reply(shard: Shard, memory: Floats | None, recipe: Recipe, shift: Any, requ
     return distributed.linear_reply(recipe, shard[:3], shift, np.empty(0) if memory is None else memory, request)
 
 
-def _duals(shard: Shard, memory: Floats) -> tuple[None, tuple[Array, Floats]]:
+def _duals(shard: Shard, memory: Floats) -> tuple[None, tuple[Array, Floats, Matrix]]:
     duals = memory[-len(shard.rows) :]
     return None, (shard.rows[duals != 0], duals[duals != 0])

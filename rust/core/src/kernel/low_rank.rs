@@ -8,10 +8,12 @@ use super::gram::Gram;
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
-use crate::simd::{Isa, dot, vectorized};
+use crate::simd::{Isa, add_scaled, dot, vectorized};
 
 /// Candidates whose kernel rows are computed together.
 const CANDIDATES: usize = 32;
+/// With signals to fit, one candidate is kept of this many.
+const CHOICE: usize = 4;
 const PART: usize = 128;
 /// A sample with less than this share of the largest diagonal entry left is explained.
 const EXPLAINED: f64 = 1e-11;
@@ -26,23 +28,39 @@ pub(crate) struct LowRankFactor {
 
 impl LowRankFactor {
     /// `residuals` is the diagonal of the kernel on `samples`.
-    pub fn new(
+    pub fn new(exec: Exec, gram: &dyn Gram<f64>, samples: &[u32], residuals: Vec<f64>, rank: usize) -> Result<Self> {
+        Self::choosing(exec, gram, samples, residuals, rank, Vec::new())
+    }
+
+    /// [`Self::new`], keeping only the drawn pivots whose kernel rows fit most of what is left of some `signals`, which
+    /// have a value for each sample. Under a narrow kernel, plain draws spend many landmarks where they are of no use.
+    pub fn choosing(
         exec: Exec,
         gram: &dyn Gram<f64>,
         samples: &[u32],
         mut residuals: Vec<f64>,
         rank: usize,
+        mut signals: Vec<Vec<f64>>,
     ) -> Result<Self> {
+        let choice = if signals.is_empty() { 1 } else { CHOICE };
         let (count, stride) = (samples.len(), rank.min(samples.len()));
         let mut factor = Self { rows: Buffer::zeroed(count.saturating_mul(stride))?, stride, landmarks: Vec::new() };
         let floor = EXPLAINED * residuals.iter().copied().fold(0.0, f64::max);
-        let (mut kernel, mut phase) = (Buffer::zeroed(CANDIDATES * count)?, 0.5);
+        let (mut kernel, mut phase) = (Buffer::zeroed(choice * CANDIDATES * count)?, 0.5);
         while factor.landmarks.len() < stride {
-            let candidates = draw(&residuals, floor, CANDIDATES.min(stride - factor.landmarks.len()), phase);
+            let wanted = CANDIDATES.min(stride - factor.landmarks.len());
+            let mut candidates = draw(&residuals, floor, choice * wanted, phase);
             // Without this, each draw would fall just beside the last.
             phase = (phase + GOLDEN_RATIO).fract();
-            let named: Vec<u32> = candidates.iter().map(|&at| samples[at]).collect();
-            gram.fill(exec, &named, samples, &mut kernel.chunks_mut(count).take(named.len()).collect::<Vec<_>>())?;
+            let fill = |candidates: &[usize], kernel: &mut [f64]| {
+                let named: Vec<u32> = candidates.iter().map(|&at| samples[at]).collect();
+                gram.fill(exec, &named, samples, &mut kernel.chunks_mut(count).take(named.len()).collect::<Vec<_>>())
+            };
+            if candidates.len() > wanted {
+                fill(&candidates, &mut kernel)?;
+                candidates = pursue(&candidates, &kernel, &mut signals, wanted);
+            }
+            fill(&candidates, &mut kernel)?;
             let first = factor.landmarks.len();
             let pivots = factor.accept(&candidates, &kernel, &mut residuals, floor);
             if candidates.is_empty() {
@@ -98,6 +116,22 @@ impl LowRankFactor {
         }
         pivots
     }
+}
+
+/// The `wanted` candidates whose rows of `kernel` fit most of the signals, which then lose what those rows fit.
+fn pursue(candidates: &[usize], kernel: &[f64], signals: &mut [Vec<f64>], wanted: usize) -> Vec<usize> {
+    let rows = candidates.iter().zip(kernel.chunks(signals[0].len()));
+    let gain = |row: &[f64]| signals.iter().map(|signal| dot(row, signal).powi(2)).sum::<f64>() / dot(row, row);
+    let mut ranked: Vec<(f64, usize, &[f64])> = rows.map(|(&at, row)| (gain(row), at, row)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.truncate(wanted);
+    for &(_, _, row) in &ranked {
+        signals.iter_mut().for_each(|signal| {
+            let fitted = dot(row, signal) / dot(row, row);
+            add_scaled(signal, -fitted, row);
+        });
+    }
+    ranked.into_iter().map(|entry| entry.1).collect()
 }
 
 /// Up to `count` positions at even steps through the running total of the residuals above `floor`, the largest first.

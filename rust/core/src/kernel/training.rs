@@ -191,11 +191,18 @@ impl<'a> TrainingKernel<'a> {
     /// All problems draw on one set, so that a model has no more vectors however many classes there are.
     pub fn landmarks_among(&self, exec: Exec, samples: &[u32], rank: usize) -> Result<Vec<u32>> {
         /// Landmarks are drawn from this many times as many samples, and at least from this many.
-        const POOL: (usize, usize) = (6, 4096);
+        const POOL: (usize, usize) = (12, 4096);
         if self.landmarks.get().is_none() {
             let all = self.samples_of(&Vec::from_iter(0..self.classes.len()));
             let pool: Vec<u32> = spread(&all, all.len().min(rank.saturating_mul(POOL.0).max(POOL.1))).collect();
-            let factor = LowRankFactor::new(exec, &*self.exact, &pool, self.diagonal(exec, &pool)?, rank)?;
+            let factor = LowRankFactor::choosing(
+                exec,
+                &*self.exact,
+                &pool,
+                self.diagonal(exec, &pool)?,
+                rank,
+                self.class_signals(&pool),
+            )?;
             self.landmarks.get_or_init(|| factor.landmarks().iter().map(|&at| pool[at]).collect());
         }
         let mut is_listed = vec![false; self.samples.count()];
@@ -203,6 +210,18 @@ impl<'a> TrainingKernel<'a> {
         let own: Vec<u32> =
             self.landmarks.get().into_iter().flatten().copied().filter(|&at| is_listed[at as usize]).collect();
         Ok(if own.is_empty() { samples[..1].to_vec() } else { own })
+    }
+
+    /// For each class, whether each of these samples is in it, less the mean of that; none for one class or very many.
+    fn class_signals(&self, samples: &[u32]) -> Vec<Vec<f64>> {
+        let signal = |class: &Vec<u32>| {
+            let is_member =
+                |&sample: &u32| class.binary_search_by_key(&self.rank(sample), |&own| self.rank(own)).is_ok();
+            let members: Vec<f64> = samples.iter().map(|sample| f64::from(is_member(sample))).collect();
+            let mean = members.iter().sum::<f64>() / members.len() as f64;
+            members.into_iter().map(|member| member - mean).collect()
+        };
+        if (2..=64).contains(&self.classes.len()) { self.classes.iter().map(signal).collect() } else { Vec::new() }
     }
 
     /// The true kernel, with no cache.

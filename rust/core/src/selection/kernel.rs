@@ -38,7 +38,8 @@ pub(super) struct Round {
 
 /// Fits each candidate on each fold, as [`Machine::fit`] would on those rows alone, and answers for the held-out rows.
 ///
-/// Every cell is solved to `options.tol`, and `options.cache_size` bounds the memory of the whole call.
+/// Every cell is solved to `options.tol`, and `options.cache_size` bounds the memory of the whole call. Under
+/// `options.rank`, landmarks are drawn once from all rows, and each fold uses those among its training rows.
 pub fn cross_validate(samples: Samples, candidates: &[Candidate], plan: Plan, options: &FitOptions) -> Result<Cells> {
     let Some(first) = candidates.first().map(|candidate| candidate.machine) else { return Ok(Vec::new()) };
     for Candidate { machine, .. } in candidates {
