@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 demo: build
 	$(BIN)/python examples/demo.py
 
-# Steps that leave a core idle run side by side.
+# Steps that leave a core idle run side by side. Cargo counts its own jobs, so it gets no MAKEFLAGS.
 test: .venv/build-tools
 	$(MAKE) --jobs 3 --output-sync rust-test rust-lint .venv/test-tools .venv/oldest-sklearn
 	$(MAKE) python-lint
@@ -24,10 +24,10 @@ lint: rust-lint python-lint
 
 rust-lint: .venv/build-tools
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
+	MAKEFLAGS= cargo clippy --workspace --all-targets -- -D warnings
 
 rust-test:
-	cargo test -p widemargin
+	MAKEFLAGS= cargo test -p widemargin
 
 python-lint: .venv/test-tools build
 	$(BIN)/ruff format --check .

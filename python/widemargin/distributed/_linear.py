@@ -46,11 +46,11 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
 
 def _compact(X: Matrix) -> Matrix:
     """A block in the form that the core would otherwise convert it to in every round."""
-    is_sparse = 3 * (X.nnz if sparse.issparse(X) else np.count_nonzero(X)) < X.shape[0] * X.shape[1]
-    if not is_sparse:
-        return X.toarray() if sparse.issparse(X) else X
-    X = sparse.csr_matrix(X)
-    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)  # with 32-bit indices, if they do
+    stored: Any = X
+    if 3 * (stored.nnz if sparse.issparse(X) else np.count_nonzero(X)) >= X.shape[0] * X.shape[1]:
+        return stored.toarray() if sparse.issparse(X) else X
+    stored = sparse.csr_matrix(X)
+    return sparse.csr_matrix((stored.data, stored.indices, stored.indptr), X.shape)  # with 32-bit indices, if they do
 
 
 def _against_rest(own: int, labels: Array, weights: Floats, factors: Floats) -> tuple[Floats, Floats]:
