@@ -46,11 +46,11 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
 
 def _compact(X: Matrix) -> Matrix:
     """A block in the form that the core would otherwise convert it to in every round."""
-    stored: Any = X
-    if 3 * (stored.nnz if sparse.issparse(X) else np.count_nonzero(X)) >= X.shape[0] * X.shape[1]:
-        return stored.toarray() if sparse.issparse(X) else X
-    stored = sparse.csr_matrix(X)
-    return sparse.csr_matrix((stored.data, stored.indices, stored.indptr), X.shape)  # with 32-bit indices, if they do
+    is_sparse = 3 * (X.nnz if sparse.issparse(X) else np.count_nonzero(X)) < X.shape[0] * X.shape[1]
+    if not is_sparse:
+        return X.toarray() if sparse.issparse(X) else X
+    X = sparse.csr_matrix(X)
+    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)  # with 32-bit indices, if they do
 
 
 def _against_rest(own: int, labels: Array, weights: Floats, factors: Floats) -> tuple[Floats, Floats]:
@@ -80,6 +80,6 @@ def _reply(shard: Shard, memory: Floats | None, recipe: Recipe, shift: Any, requ
     return distributed.linear_reply(recipe, shard[:3], shift, np.empty(0) if memory is None else memory, request)
 
 
-def _duals(shard: Shard, memory: Floats) -> tuple[None, tuple[Array, Floats, Matrix]]:
+def _duals(shard: Shard, memory: Floats) -> tuple[None, tuple[Array, Floats]]:
     duals = memory[-len(shard.rows) :]
     return None, (shard.rows[duals != 0], duals[duals != 0])
