@@ -9,8 +9,8 @@ from sklearn.utils.metaestimators import available_if
 from ._docstrings import documented
 from ._estimator import Report
 from ._inputs import Outcomes, check_features, check_labels, check_weights, class_outcomes, class_weights, seed_from
+from ._kernel.classifiers import KernelClassifier
 from ._kernel.docstrings import ENTRIES
-from ._kernel.weights_or_kernel import WeightsOrKernel
 from ._parameters import FLOAT, NONE, RULES, Rule, integer
 from ._types import ClassWeight, Data, Gamma, Kernel, RandomState
 from ._widemargin import Controls, fit_kernel_pegasos, fit_linear_pegasos
@@ -34,7 +34,7 @@ from ._widemargin import Controls, fit_kernel_pegasos, fit_linear_pegasos
     support_="ndarray of shape (n_SV,)\nThe rows that ever violated the margin. Not kept for the linear kernel.",
     n_iter_="int\nThe passes that were begun.",
 )
-class PegasosSVC(WeightsOrKernel):
+class PegasosSVC(KernelClassifier):
     """A support vector classifier trained by Pegasos.
 
     Minimises ``alpha |w|^2 / 2 + mean(weight * max(0, 1 - y f(x)))`` for a fixed number of passes, with no tolerance.
@@ -43,6 +43,7 @@ class PegasosSVC(WeightsOrKernel):
     `SVC` are faster and exact.
     """
 
+    _may_hold_weights = True
     _rules: ClassVar[Mapping[str, Rule]] = {
         **RULES,
         "C": NONE | FLOAT,

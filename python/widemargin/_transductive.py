@@ -10,8 +10,8 @@ from ._docstrings import documented
 from ._estimator import Report
 from ._inputs import Outcomes, check_features, check_weights, class_outcomes
 from ._kernel import callable_kernel
+from ._kernel.classifiers import KernelClassifier
 from ._kernel.docstrings import ENTRIES
-from ._kernel.weights_or_kernel import WeightsOrKernel
 from ._parameters import FLOAT, NONE, RULES, Rule, one_of
 from ._types import Array, ClassWeight, Data, Floats, Gamma, Kernel
 from ._widemargin import Controls, KernelModel, transductive
@@ -63,7 +63,7 @@ def _is_marked(y: Array, marker: Any) -> Array:
     optimality_gap_="float\nWhat remains of `tol`'s measure in the last convex problem.",
     n_iter_="int\nThe number of rounds.",
 )
-class TransductiveSVC(WeightsOrKernel):
+class TransductiveSVC(KernelClassifier):
     """A support vector classifier whose boundary also keeps away from unlabelled rows.
 
     Minimises ``|w|^2 / 2 + C sum(weight * loss(y f(x)))`` over the labelled rows, plus the same sum with `C_unlabeled`
@@ -71,6 +71,7 @@ class TransductiveSVC(WeightsOrKernel):
     classes, each has a function against the rest.
     """
 
+    _may_hold_weights = True
     _rules: ClassVar[Mapping[str, Rule]] = {
         **RULES,
         "C_unlabeled": NONE | FLOAT,
