@@ -53,36 +53,59 @@ def _fit_liblinear(problem: Any, flags: str, tol: float) -> Any:
     return weights * np.sign(labels[0] - labels[1]) if functions == 1 else weights[np.argsort(labels)]
 
 
-def fits(ours: Any, X: Any, y: Any) -> Iterator[tuple[str, Fit]]:
-    """Each installed library's ways to solve the problem that `ours` states."""
-    penalty, epsilon = getattr(ours, "penalty", "l2"), getattr(ours, "epsilon", 0)
-    yield "widemargin", partial(_fit_estimator, ours, X, y)
+def _widemargin(ours: Any, X: Any, y: Any) -> Fit:
+    return partial(_fit_estimator, ours, X, y)
+
+
+def _scikit_learn(ours: Any, X: Any, y: Any) -> Fit:
     theirs = getattr(sklearn.svm, type(ours).__name__)(max_iter=100_000)
     theirs.set_params(**{name: getattr(ours, name) for name in {"C", "loss", "penalty", "epsilon"} & {*vars(theirs)}})
-    yield "scikit-learn", partial(_fit_estimator, theirs, X, y)
+    return partial(_fit_estimator, theirs, X, y)
+
+
+def _liblinear(solver: int, ours: Any, X: Any, y: Any) -> Fit:
+    from liblinear.liblinearutil import problem
+
+    threads = "" if solver == 13 else f"-m {THREADS}"
+    flags = f"-q -B 1 -s {solver} -c {ours.C} -p {getattr(ours, 'epsilon', 0)} {threads}"
+    return partial(_fit_liblinear, problem(y * 1.0, sparse.csr_matrix(X, dtype=float), bias=1), flags)
+
+
+def _snap_ml(ours: Any, X: Any, y: Any) -> Fit:
+    from snapml import SupportVectorMachine
+
+    options = {"fit_intercept": True, "n_jobs": THREADS, "max_iter": 100_000}
+    snap = SupportVectorMachine(loss=ours.loss, regularizer=1 / ours.C, **options)
+    return partial(_fit_estimator, snap, X.astype(np.float32), y * 1.0)
+
+
+LIBRARIES: dict[str, Callable[[Any, Any, Any], Fit]] = {
+    "widemargin": _widemargin,
+    "scikit-learn": _scikit_learn,
+    "Snap ML": _snap_ml,
+    **{f"LIBLINEAR -s {solver}": partial(_liblinear, solver) for way in LIBLINEAR_SOLVERS.values() for solver in way},
+}
+"""Each library's way to solve the problem that one of our estimators states, on X and y."""
+
+
+def able(ours: Any, is_binary: bool) -> Iterator[str]:
+    """The installed libraries that can solve the problem."""
+    yield from ("widemargin", "scikit-learn")
     if importlib.util.find_spec("liblinear"):
-        from liblinear.liblinearutil import problem
+        yield from (f"LIBLINEAR -s {solver}" for solver in LIBLINEAR_SOLVERS[ours.penalty, ours.loss])
+    if importlib.util.find_spec("snapml") and ours.penalty == "l2" and is_binary:
+        yield "Snap ML"
 
-        converted = problem(y * 1.0, sparse.csr_matrix(X), bias=1)
-        for solver in LIBLINEAR_SOLVERS[penalty, ours.loss]:
-            threads = "" if solver == 13 else f"-m {THREADS}"
-            flags = f"-q -B 1 -s {solver} -c {ours.C} -p {epsilon} {threads}"
-            yield f"LIBLINEAR -s {solver}", partial(_fit_liblinear, converted, flags)
-    if importlib.util.find_spec("snapml") and penalty == "l2" and len(np.unique(y)) == 2:
-        from snapml import SupportVectorMachine
 
-        snap = SupportVectorMachine(
-            loss=ours.loss, regularizer=1 / ours.C, fit_intercept=True, n_jobs=THREADS, max_iter=100_000
-        )
-        yield "Snap ML", partial(_fit_estimator, snap, X.astype(np.float32), y * 1.0)
+def goal(ours: Any, X: Any, y: Any, tol: float = 1e-7) -> float:
+    return (1 + NEAR) * objective(ours, X, y, _fit_estimator(ours, X, y, tol))
 
 
 def entrants(estimator: str, parameters: dict[str, Any], X: Any, y: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
     """Each library's fit at its loosest tolerance that ends within `NEAR` of the optimum."""
     ours = getattr(widemargin, estimator)(intercept_scaling=1.0, **parameters)
-    goal = (1 + NEAR) * objective(ours, X, y, _fit_estimator(ours, X, y, 1e-7))
-    for name, fit in fits(ours, X, y):
-        for tol in TOLERANCES:
-            if objective(ours, X, y, fit(tol)) <= goal:
-                yield name, partial(fit, tol)
-                break
+    near = goal(ours, X, y)
+    for name in able(ours, is_binary=len(np.unique(y)) == 2):
+        fit = LIBRARIES[name](ours, X, y)
+        if tol := next((tol for tol in TOLERANCES if objective(ours, X, y, fit(tol)) <= near), None):
+            yield name, partial(fit, tol)

@@ -1,4 +1,4 @@
-"""Measures search, probabilities and the permutation test beside scikit-learn. docs/selection.md has the figures."""
+"""Measures search and probabilities beside scikit-learn. docs/selection.md has the figures."""
 
 import argparse
 import importlib
@@ -18,7 +18,6 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import widemargin
 from compare import seconds
-from widemargin.inspection import permutation_test
 from widemargin.model_selection import BayesSearchCV, GridSearchCV
 from workloads import CADATA, SIGNED, WORKLOADS, Workload
 
@@ -85,20 +84,11 @@ def compare_probabilities(folder: Path) -> None:
         print(f"{workload.file}: {cost:.2f} plain fits, log-loss {losses[0]:.4f} against {losses[1]:.4f}", flush=True)
 
 
-def time_permutations(_: Path) -> None:
-    random = np.random.RandomState(0)
-    X, y = random.randn(200, 20_000), np.arange(200) % 2
-    ours = seconds(partial(permutation_test, widemargin.SVC(kernel="linear"), X, y))
-    one = seconds(lambda: sklearn.svm.SVC(kernel="linear").fit(X, random.permutation(y)).coef_)
-    print(f"1000 permutations: {ours:.2f} s, against 1000 times {one:.3f} s")
-
-
 MEASURES = {
     "grid": partial(time_grids, in_pipeline=False),
     "pipeline": partial(time_grids, in_pipeline=True),
     "bayes": compare_bayes,
     "probability": compare_probabilities,
-    "permutation": time_permutations,
 }
 
 if __name__ == "__main__":

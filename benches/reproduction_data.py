@@ -1,4 +1,4 @@
-"""The data and the command line of beyond_figures.py and beyond_speed.py. docs/reproductions.md describes the files."""
+"""The data and the command line of reproductions.py and published.py. docs/reproductions.md describes the files."""
 
 import sys
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/reproductions.md: python benches/beyond_figures.py DATA_FOLDER [EXPERIMENT ...]"""
+"""Prints the figures of docs/reproductions.md: python benches/reproductions.py DATA_FOLDER [EXPERIMENT ...]"""
 
 from collections import Counter
 from copy import deepcopy
@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
-from beyond_data import GRAMMAR, SUBTLER_GRAMMAR, few_per_class, homologues, ocr_words, read, run, sentences
+from reproduction_data import GRAMMAR, SUBTLER_GRAMMAR, few_per_class, homologues, ocr_words, read, run, sentences
 from widemargin import SVC, LinearSVC, PrivilegedSVC, SupportVectorClustering, TransductiveSVC, VirtualSVC
 from widemargin.active import ActiveLearner
 from widemargin.structured import AlignmentModel, ChainModel, ParseTreeModel, StructuredSVM, TaxonomyModel

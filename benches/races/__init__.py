@@ -1,0 +1,1 @@
+"""What features.py times. Each module lists its races in `RACES`."""
