@@ -12,11 +12,7 @@ from races import data, family, files, kernel, linear, structured, tools
 from races.race import run
 
 RACES = [race for module in (kernel, linear, family, structured, tools, files) for race in module.RACES]
-SIZES = {
-    "small": lambda rows: min(rows, 200) if rows > 200 else rows // 5 or 1,
-    "usual": int,
-    "large": lambda rows: 10 * rows,
-}
+SIZES = {"small": lambda usual: min(200, usual // 5), "usual": lambda usual: usual, "large": lambda usual: 10 * usual}
 COLUMNS = ["feature", "step", "form", "size", "rows", "library", "role", "seconds", "stopped", "megabytes", "score"]
 
 

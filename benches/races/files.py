@@ -130,6 +130,6 @@ RACES = [
         conversion(widemargin.from_sklearn),
         baselines={"pickle": conversion(lambda model: pickle.loads(pickle.dumps(model)))},
     ),
-    Race("import", 1, importing("widemargin"), {"scikit-learn": importing("sklearn.svm")}, forms=DENSE[:1]),
+    Race("import", 5, importing("widemargin"), {"scikit-learn": importing("sklearn.svm")}, forms=DENSE[:1]),
     *command_races(),
 ]

@@ -20,8 +20,6 @@ OURS = "widemargin"
 PATIENCE = 0.06
 """A step is repeated for this many seconds, and at least twice if it takes under `LONG`."""
 LONG = 0.5
-HOPELESS = 10
-"""A rival is stopped once it has taken this many times our seconds, and at least `LONG`."""
 LIMIT = 120.0
 
 
@@ -108,13 +106,18 @@ def _enter(entrant: Entrant, data: Data, limits: dict[str, float] | None) -> dic
     return {name: record for name, record in records.items() if is_timed_out or "stopped" not in record}
 
 
+def _rivals_limit(ours: float) -> float:
+    """Some would need hours, so a rival is stopped once it has clearly lost. Its time is then a lower bound."""
+    return 1 + 3 * ours
+
+
 def run(race: Race, data: Data, alone: bool) -> Iterator[dict[str, Any]]:
     """A record for each step of each entrant, ours first."""
     ours = _enter(race.ours, data, None)
     if not ours:
         raise RuntimeError(f"{race.name} failed")
     yield from ({"step": step, "library": OURS, "role": "ours", **record} for step, record in ours.items())
-    limits = {step: max(HOPELESS * record["seconds"], LONG) for step, record in ours.items()}
+    limits = {step: _rivals_limit(record["seconds"]) for step, record in ours.items()}
     for role, rivals in [] if alone else [("peer", race.peers), ("baseline", race.baselines)]:
         for library, entrant in rivals.items():
             for step, record in _enter(entrant, data, limits).items():
