@@ -1,24 +1,26 @@
-# Each target sets up what it needs in .venv. Python 3.11+, Rust and a C++ compiler (for LIBSVM, a test oracle) must be
-# installed.
+# Each target sets up what it needs in .venv. Only Python 3.11+ and Rust must be installed.
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
-OLDEST := $(CURDIR)/.venv/oldest-sklearn
+BIN := .venv/bin
 CONVENTIONS := $(addprefix tests/test_,sklearn_compatibility.py beyond_conventions.py several_functions.py)
+EXAMPLES := $(filter-out examples/data.py examples/demo.py,$(wildcard examples/*.py))
 export VIRTUAL_ENV := $(CURDIR)/.venv
-export PYO3_PYTHON := $(BIN)/python
-export PATH := $(BIN):$(PATH)
+export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint build rust-lint rust-test python-lint
+.PHONY: demo examples test lint build rust-lint rust-test python-lint
 
 demo: build
 	$(BIN)/python examples/demo.py
+
+examples: build .venv/example-data
+	set -e; for example in $(EXAMPLES); do echo; echo "# $$example"; $(BIN)/python $$example; done
 
 # Steps that leave a core idle run side by side. Cargo counts its own jobs, so it gets no MAKEFLAGS.
 test: .venv/build-tools
 	$(MAKE) --jobs 3 --output-sync rust-test rust-lint .venv/test-tools .venv/oldest-sklearn
 	$(MAKE) python-lint
 	$(BIN)/python -m pytest -n 2 --dist loadfile
-	PYTHONPATH=$(OLDEST) $(BIN)/python -m pytest -n 2 --dist loadfile $(CONVENTIONS)
+	PYTHONPATH="$(CURDIR)/.venv/oldest-sklearn" $(BIN)/python -m pytest -n 2 --dist loadfile $(CONVENTIONS)
 
 lint: rust-lint python-lint
 
@@ -28,6 +30,7 @@ rust-lint: .venv/build-tools
 
 rust-test:
 	MAKEFLAGS= cargo test -p widemargin
+	MAKEFLAGS= cargo run -p widemargin --profile test --example train_and_reload
 
 python-lint: .venv/test-tools build
 	$(BIN)/ruff format --check .
@@ -43,8 +46,18 @@ build: .venv/build-tools
 	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1" "maturin>=1.9.4,<2"
 	touch $@
 
+.venv/example-data: .venv/build-tools
+	$(BIN)/python -m pip install --quiet --group examples
+	touch $@
+
+# Two test oracles, LIBSVM and LIBLINEAR, are built from C++ source.
 .venv/test-tools: .venv/build-tools
+ifeq ($(shell command -v c++),)
+	$(BIN)/python -m pip install --quiet --group compiler
+	CXX="'$(CURDIR)/tools/zig-c++'" $(BIN)/python -m pip install --quiet --group test
+else
 	$(BIN)/python -m pip install --quiet --group test
+endif
 	touch $@
 
 .venv/oldest-sklearn: .venv/build-tools
