@@ -1,11 +1,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats
-from . import _KernelInput
+from . import _Floats, _KernelInput
 
 __all__ = ["choose"]
 
 def choose(
-    kernel: object, pool: _KernelInput, margins: Floats, query: tuple[int, float], n_jobs: int | None
+    kernel: object, pool: _KernelInput, margins: _Floats, query: tuple[int, float], n_jobs: int | None
 ) -> NDArray[np.intp]: ...

@@ -1,6 +1,4 @@
-from .._inputs import Outcomes
-from .._types import Floats
-from . import Controls, _KernelInput
+from . import Controls, _Floats, _KernelInput, _Outcomes
 from .multiclass import _FunctionFit
 
 __all__ = ["fit"]
@@ -9,7 +7,7 @@ def fit(
     estimator: object,
     costs: tuple[list[float], bool],
     x: _KernelInput,
-    outcomes: Outcomes,
+    outcomes: _Outcomes,
     outputs: int | None,
     controls: Controls,
-) -> tuple[_FunctionFit, int, list[float], Floats]: ...
+) -> tuple[_FunctionFit, int, list[float], _Floats]: ...

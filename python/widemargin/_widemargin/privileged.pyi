@@ -1,8 +1,7 @@
-from .._inputs import Outcomes
-from . import Controls, _KernelFit, _KernelInput
+from . import Controls, _KernelFit, _KernelInput, _Outcomes
 
 __all__ = ["fit"]
 
 def fit(
-    estimator: object, x: _KernelInput, teacher: tuple[_KernelInput, object], outcomes: Outcomes, controls: Controls
+    estimator: object, x: _KernelInput, teacher: tuple[_KernelInput, object], outcomes: _Outcomes, controls: Controls
 ) -> _KernelFit: ...

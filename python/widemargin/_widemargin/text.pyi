@@ -4,8 +4,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Matrix
-from . import KernelModel
+from . import KernelModel, _Floats, _Matrix
 
 __all__ = [
     "read_liblinear_model",
@@ -20,15 +19,15 @@ __all__ = [
 
 _Origin: TypeAlias = str | tuple[str, bytes]
 _Destination: TypeAlias = str | Callable[[bytes], object]
-_LiblinearModel: TypeAlias = tuple[int, list[int], float, tuple[Floats, Floats]]
+_LiblinearModel: TypeAlias = tuple[int, list[int], float, tuple[_Floats, _Floats]]
 
 def run_command(name: str, arguments: list[str]) -> int: ...
 def read_samples(origin: _Origin, multilabel: bool, first_index: int, n_jobs: int | None) -> dict[str, Any]: ...
 def write_samples(
     destination: _Destination,
     comment: bytes,
-    x: Matrix,
-    targets: tuple[Matrix, bool, NDArray[np.int64] | None],
+    x: _Matrix,
+    targets: tuple[_Matrix, bool, NDArray[np.int64] | None],
     first_index: int,
     n_jobs: int | None,
 ) -> None: ...

@@ -1,11 +1,10 @@
 //! Active learning.
 
-use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use widemargin::Query;
 
-use crate::arrays::class_array;
-use crate::gateway::Controls;
+use crate::arrays::{Given, Numbers, numbers};
+use crate::gateway::run;
 use crate::settings::KernelInput;
 
 #[pymodule(submodule)]
@@ -17,14 +16,14 @@ pub mod active {
     fn choose<'py>(
         kernel: &Bound<'py, PyAny>,
         pool: KernelInput,
-        margins: PyReadonlyArray1<f64>,
+        margins: Given,
         query: (usize, f64),
         n_jobs: Option<isize>,
-    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
+    ) -> PyResult<Numbers<'py>> {
         let (py, margins, query) = (kernel.py(), margins.as_slice()?, Query { count: query.0, diversity: query.1 });
-        let controls = Controls::with_jobs(n_jobs);
+
         let rows =
-            pool.with_samples(kernel, |pool| controls.run(py, |runtime| query.choose(pool, margins, &runtime)))?;
-        Ok(class_array(py, rows))
+            pool.with_samples(kernel, |pool| run(py, n_jobs, |runtime| query.choose(pool, margins, &runtime)))?;
+        Ok(numbers(py, rows))
     }
 }

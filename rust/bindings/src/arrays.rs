@@ -9,6 +9,12 @@ use widemargin::{Floats, Indices, Layout, Matrix};
 
 use crate::gateway::to_python;
 
+/// A new array of numbers, and a borrowed one.
+pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
+pub type Given<'py, E = f64> = PyReadonlyArray1<'py, E>;
+/// Class numbers or row numbers, in the type that NumPy indexes by.
+pub type Numbers<'py> = Bound<'py, PyArray1<isize>>;
+
 /// An array of one of two element types.
 enum Either<A, B> {
     Wide(A),
@@ -103,8 +109,7 @@ pub fn table(py: Python<'_>, values: Vec<f64>, columns: usize) -> PyResult<Bound
     Ok(PyArray1::from_vec(py, values).reshape([rows, columns])?.into_any())
 }
 
-/// Class numbers, in the type that NumPy indexes by.
-pub fn class_array(py: Python<'_>, classes: Vec<u32>) -> Bound<'_, PyArray1<isize>> {
+pub fn numbers(py: Python<'_>, classes: Vec<u32>) -> Numbers<'_> {
     PyArray1::from_iter(py, classes.into_iter().map(|class| class as isize))
 }
 

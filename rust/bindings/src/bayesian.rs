@@ -1,14 +1,14 @@
 //! Trains and applies the Bayesian machine.
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use widemargin::{Bayesian, BayesianFit, FitOptions, Inference, Spread};
+use widemargin::{Bayesian, BayesianFit, Inference, Spread};
 
-use crate::arrays::{BorrowedMatrix, optional, table};
+use crate::arrays::{BorrowedMatrix, Given, Vector, optional, table};
 use crate::files::AnyModel;
-use crate::gateway::Controls;
-use crate::multiclass::{ExportedFit, export_fit, function_options};
-use crate::settings::{KernelInput, Outcomes};
+use crate::gateway::{Controls, run};
+use crate::multiclass::{ExportedFit, export_fit};
+use crate::settings::{KernelInput, Outcomes, choose};
 
 #[derive(FromPyObject)]
 struct Settings {
@@ -24,7 +24,7 @@ struct Settings {
 
 /// The prior variance, and the coefficients and intercepts of the functions behind the variance.
 type SpreadOf<Floats> = (f64, Floats, Floats);
-type Outcome<'py> = (ExportedFit, SpreadOf<Bound<'py, PyArray1<f64>>>, &'static str);
+type Outcome<'py> = (ExportedFit, SpreadOf<Vector<'py>>, &'static str);
 
 #[pymodule(submodule)]
 pub mod bayesian {
@@ -41,25 +41,22 @@ pub mod bayesian {
     ) -> PyResult<Outcome<'py>> {
         let Settings { c, fit_intercept, inference, n_inducing, batch_size, n_draws, tune } = estimator.extract()?;
         let methods = [
+            ("auto", Inference::Auto),
             ("vi", Inference::Variational),
             ("svi", Inference::Stochastic),
             ("em", Inference::Mode),
             ("gibbs", Inference::Gibbs(n_draws)),
         ];
-        let inference = methods.iter().find(|method| method.0 == inference).map_or(Inference::Auto, |method| method.1);
+        let inference = choose("inference", &inference, methods)?;
         let machine =
             Bayesian { c, intercept: fit_intercept, inference, inducing: n_inducing, batch_size, tunes: tune, seed };
-        let (py, labels, options) = (estimator.py(), outcomes.labels()?, function_options(estimator, &outcomes)?);
-        let BayesianFit { fit, spread, inference } = x.with_samples(estimator, |samples| {
-            controls.run(py, |runtime| machine.fit(samples, labels, &FitOptions { runtime, ..options }))
-        })?;
+        let (py, labels, options) = (estimator.py(), outcomes.labels()?, outcomes.kernel_options(estimator)?);
+        let BayesianFit { fit, spread, inference } =
+            x.fit(estimator, options, controls, |samples, options| machine.fit(samples, labels, options))?;
         let spread =
             (spread.prior, PyArray1::from_vec(py, spread.coefficients), PyArray1::from_vec(py, spread.intercepts));
-        Ok((
-            export_fit(py, fit)?,
-            spread,
-            methods.iter().find(|method| method.1 == inference).map_or("auto", |method| method.0),
-        ))
+        let used = methods.iter().find(|method| method.1 == inference).map_or("auto", |method| method.0);
+        Ok((export_fit(py, fit)?, spread, used))
     }
 
     /// Each row's probabilities, given a column of scores for each function.
@@ -76,11 +73,11 @@ pub mod bayesian {
     #[pymethods]
     impl Posterior {
         #[new]
-        fn new(py: Python, mean: AnyModel, spread: SpreadOf<PyReadonlyArray1<f64>>) -> PyResult<Self> {
+        fn new(py: Python, mean: AnyModel, spread: SpreadOf<Given>) -> PyResult<Self> {
             let (mean, [coefficients, intercepts]) =
                 (mean.model()?, [spread.1, spread.2].map(|array| array.as_array().to_vec()));
             let spread = Spread { prior: spread.0, coefficients, intercepts };
-            Controls::default().run(py, |_| widemargin::Posterior::new(&mean, &spread)).map(Self)
+            run(py, None, |_| widemargin::Posterior::new(&mean, &spread)).map(Self)
         }
 
         /// For each row, the functions' means and then their variances.
@@ -89,14 +86,10 @@ pub mod bayesian {
             py: Python<'py>,
             x: BorrowedMatrix,
             n_jobs: Option<isize>,
-            diagonal: Option<PyReadonlyArray1<f64>>,
+            diagonal: Option<Given>,
         ) -> PyResult<Bound<'py, PyAny>> {
             let (x, diagonal) = (x.view()?, optional(&diagonal)?);
-            table(
-                py,
-                Controls::with_jobs(n_jobs).run(py, |runtime| self.0.moments(x, diagonal, &runtime))?,
-                2 * self.0.functions(),
-            )
+            table(py, run(py, n_jobs, |runtime| self.0.moments(x, diagonal, &runtime))?, 2 * self.0.functions())
         }
     }
 }

@@ -1,16 +1,14 @@
 //! Support vector clustering.
 
-use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use widemargin::{Clustering, Clusters, FitOptions, Samples};
 
-use crate::arrays::{BorrowedMatrix, class_array};
-use crate::gateway::{Controls, to_python};
+use crate::arrays::{BorrowedMatrix, Numbers, numbers};
+use crate::gateway::{Controls, run};
 use crate::kernel_fit::{KernelFit, unpack};
-use crate::privileged::QpSettings;
-use crate::settings::{KernelInput, Outcomes, unknown};
 
-type Numbers<'py> = Bound<'py, PyArray1<isize>>;
+use crate::settings::{KernelInput, Outcomes};
 
 #[derive(FromPyObject)]
 struct Settings {
@@ -31,13 +29,15 @@ pub mod clustering {
         controls: &Controls,
     ) -> PyResult<(KernelFit, Numbers<'py>, Numbers<'py>)> {
         let (py, Settings { nu, n_segment_points }) = (estimator.py(), estimator.extract()?);
-        let options = estimator.extract::<QpSettings>()?.options(&outcomes)?;
+        let options = outcomes.kernel_options(estimator)?;
         let Clusters { sphere, members, labels } = x.with_samples(estimator, |samples| {
-            let Samples::Features(x, spec) = samples else { return Err(to_python(unknown("kernel", "precomputed"))) };
+            let Samples::Features(x, spec) = samples else {
+                return Err(PyValueError::new_err("clustering needs features"));
+            };
             let machine = Clustering { gamma: spec.gamma, nu, segment_points: n_segment_points };
             controls.run(py, |runtime| machine.fit(x, &FitOptions { runtime, ..options }))
         })?;
-        Ok((unpack(sphere), class_array(py, members), class_array(py, labels)))
+        Ok((unpack(sphere), numbers(py, members), numbers(py, labels)))
     }
 
     /// For each row of `x`, the number of the nearest row of `members`.
@@ -49,6 +49,6 @@ pub mod clustering {
         n_jobs: Option<isize>,
     ) -> PyResult<Numbers<'py>> {
         let (members, x) = (members.view()?, x.view()?);
-        Ok(class_array(py, Controls::with_jobs(n_jobs).run(py, |runtime| Clustering::nearest(members, x, &runtime))?))
+        Ok(numbers(py, run(py, n_jobs, |runtime| Clustering::nearest(members, x, &runtime))?))
     }
 }

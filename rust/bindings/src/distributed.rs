@@ -1,30 +1,17 @@
 //! A shard's and a coordinator's steps in a distributed fit. The transport is the caller's.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::distributed::{self as core, KernelShard, LinearShard};
-use widemargin::selection::LinearMachine;
-use widemargin::{Error, FitOptions, Kernel, Linear, LinearOptions};
 
-use crate::arrays::BorrowedMatrix;
-use crate::gateway::{Controls, to_python};
-use crate::kernel_fit::{self, MachineSetting};
+use widemargin::{FitOptions, LinearOptions};
+
+use crate::arrays::{BorrowedMatrix, Given, Vector};
+use crate::gateway::{Controls, call_back, run};
+
 use crate::linear::Recipe;
 use crate::reports::{self, ReportRow};
-use crate::settings::{Outcomes, unknown};
-
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type Given<'py> = PyReadonlyArray1<'py, f64>;
-
-/// A kernel's name, gamma, coef0 and degree.
-#[derive(FromPyObject)]
-pub struct KernelSetting(String, f64, f64, u32);
-
-impl KernelSetting {
-    fn kernel(&self) -> PyResult<Kernel> {
-        Ok(Kernel { kind: self.0.parse().map_err(to_python)?, gamma: self.1, coef0: self.2, degree: self.3 })
-    }
-}
+use crate::settings::{FittedKernel, MachineSetting, Outcomes};
 
 /// Each row's target, weight, coefficient and product.
 #[derive(FromPyObject)]
@@ -42,24 +29,32 @@ impl Variables<'_> {
     }
 }
 
-fn linear(recipe: &Recipe) -> PyResult<Linear> {
-    match recipe.machine()? {
-        LinearMachine::Linear(machine) => Ok(machine),
-        _ => Err(to_python(unknown("machine", "for a distributed fit"))),
-    }
-}
-
 /// A shard's calls use one thread, since the host runs several shards at once.
 fn on_shard<R: Send>(
     py: Python,
     call: impl FnOnce(widemargin::Runtime) -> widemargin::Result<R> + Send,
 ) -> PyResult<R> {
-    Controls::with_jobs(Some(1)).run(py, call)
+    run(py, Some(1), call)
 }
 
 #[pymodule(submodule)]
 pub mod distributed {
     use super::*;
+
+    /// Raises what a local fit on this many rows would raise for these outcomes.
+    #[pyfunction]
+    fn check_outcomes(py: Python, outcomes: Outcomes, rows: usize) -> PyResult<()> {
+        let (to_learn, options) = (outcomes.to_learn()?, outcomes.linear_options()?);
+        on_shard(py, |_| core::check_outcomes(to_learn, rows, &options))
+    }
+
+    /// Each row's target and weight for one function of a linear classifier, or None if its class has no rows.
+    #[pyfunction]
+    fn against_rest<'py>(py: Python<'py>, outcomes: Outcomes, function: usize) -> PyResult<Option<[Vector<'py>; 2]>> {
+        let (labels, options) = (outcomes.labels()?, outcomes.linear_options()?);
+        let problem = on_shard(py, |_| core::against_rest(labels, function, &options))?;
+        Ok(problem.map(|arrays| arrays.map(|array| PyArray1::from_vec(py, array))))
+    }
 
     /// The point to subtract from all rows, as columns and values.
     #[pyfunction]
@@ -78,9 +73,9 @@ pub mod distributed {
         shift: Vec<(u32, f64)>,
         memory: Given,
         request: Given,
-    ) -> PyResult<(Floats<'py>, Floats<'py>)> {
+    ) -> PyResult<(Vector<'py>, Vector<'py>)> {
         let (targets, weights, request) = (shard.1.as_slice()?, shard.2.as_slice()?, request.as_slice()?);
-        let shard = LinearShard { machine: linear(&recipe)?, x: shard.0.view()?, targets, weights, shift: &shift };
+        let shard = LinearShard { machine: recipe.linear()?, x: shard.0.view()?, targets, weights, shift: &shift };
         let mut memory = memory.as_slice()?.to_vec();
         let reply = on_shard(py, |runtime| shard.reply(&mut memory, request, &runtime))?;
         Ok((PyArray1::from_vec(py, memory), PyArray1::from_vec(py, reply)))
@@ -95,18 +90,18 @@ pub mod distributed {
         shift: Vec<(u32, f64)>,
         ask: Py<PyAny>,
         controls: &Controls,
-    ) -> PyResult<(Floats<'py>, ReportRow)> {
-        let call = |py: Python, request: &[f64]| -> PyResult<Vec<f64>> {
-            Ok(ask.call1(py, (PyArray1::from_slice(py, request),))?.extract::<Given>(py)?.as_array().to_vec())
+    ) -> PyResult<(Vector<'py>, ReportRow)> {
+        let ask = |request: &[f64]| {
+            call_back(|py| {
+                Ok(ask.call1(py, (PyArray1::from_slice(py, request),))?.extract::<Given>(py)?.as_array().to_vec())
+            })
         };
-        let ask =
-            |request: &[f64]| Python::attach(|py| call(py, request)).map_err(|error| Error::Callback(Box::new(error)));
-        let (machine, outcomes) = (linear(&recipe)?, Outcomes::default());
+        let (machine, outcomes) = (recipe.linear()?, Outcomes::default());
         let options = recipe.options(&outcomes)?;
         let (weights, report) = controls.run(py, |runtime| {
             core::coordinate_linear(machine, columns, &shift, &ask, &LinearOptions { runtime, ..options })
         })?;
-        Ok((PyArray1::from_vec(py, weights), reports::rows(&[report])[0]))
+        Ok((PyArray1::from_vec(py, weights), reports::row(report)))
     }
 
     /// `products` plus the changes times their vectors' kernel values.
@@ -115,10 +110,10 @@ pub mod distributed {
         py: Python<'py>,
         products: Given,
         x: BorrowedMatrix,
-        kernel: KernelSetting,
+        kernel: FittedKernel,
         vectors: BorrowedMatrix,
         changes: Given,
-    ) -> PyResult<Floats<'py>> {
+    ) -> PyResult<Vector<'py>> {
         let (x, kernel, vectors, changes) = (x.view()?, kernel.kernel()?, vectors.view()?, changes.as_slice()?);
         let mut products = products.as_slice()?.to_vec();
         on_shard(py, |runtime| core::add_expansion(&mut products, x, kernel, vectors, changes, &runtime))?;
@@ -145,14 +140,14 @@ pub mod distributed {
         machine: MachineSetting,
         estimator: &Bound<'py, PyAny>,
         x: BorrowedMatrix,
-        kernel: KernelSetting,
+        kernel: FittedKernel,
         variables: Variables,
         controls: &Controls,
-    ) -> PyResult<(Floats<'py>, ReportRow)> {
+    ) -> PyResult<(Vector<'py>, ReportRow)> {
         let (py, x, kernel, outcomes) = (estimator.py(), x.view()?, kernel.kernel()?, Outcomes::default());
-        let (shard, options) = (variables.shard(&machine)?, kernel_fit::options(estimator, &outcomes, None, None)?);
+        let (shard, options) = (variables.shard(&machine)?, outcomes.program_options(estimator)?);
         let (values, report) =
             controls.run(py, |runtime| shard.improve(x, kernel, &FitOptions { runtime, ..options }))?;
-        Ok((PyArray1::from_vec(py, values), reports::rows(&[report])[0]))
+        Ok((PyArray1::from_vec(py, values), reports::row(report)))
     }
 }

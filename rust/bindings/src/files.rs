@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::PyReadonlyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use widemargin::{Annex, Basis, Calibration, Kernel, KernelParts, Model, ModelFile, OwnedMatrix, Task};
+use widemargin::{Annex, Basis, Calibration, KernelParts, Model, ModelFile, OwnedMatrix, Task};
 
-use crate::arrays::BorrowedMatrix;
-use crate::gateway::Controls;
+use crate::arrays::{BorrowedMatrix, Given};
+use crate::gateway::run;
 use crate::kernel_model::KernelModel;
 use crate::linear::{Weights, export_weights};
+use crate::settings::{FittedKernel, choose};
 
 #[derive(FromPyObject)]
 pub enum AnyModel<'py> {
@@ -48,7 +48,7 @@ pub fn encode_model(
 ) -> PyResult<Vec<u8>> {
     let model = model.model()?;
     let blocks = blocks.into_iter().map(|(name, bytes)| (name, bytes.to_vec())).collect();
-    Controls::default().run(py, |_| ModelFile { model, annex: Annex { text, blocks } }.to_bytes())
+    run(py, None, |_| ModelFile { model, annex: Annex { text, blocks } }.to_bytes())
 }
 
 /// A model, and its annex's text and blocks.
@@ -57,28 +57,27 @@ type Decoded = (Py<PyAny>, String, BTreeMap<String, Vec<u8>>);
 /// The inverse of `encode_model`.
 #[pyfunction]
 pub fn decode_model(py: Python, data: &[u8]) -> PyResult<Decoded> {
-    let ModelFile { model, annex } = Controls::default().run(py, |_| ModelFile::from_bytes(data))?;
+    let ModelFile { model, annex } = run(py, None, |_| ModelFile::from_bytes(data))?;
     Ok((export_model(py, model)?, annex.text, annex.blocks))
 }
 
 /// Replaces a file, wholly or not at all.
 #[pyfunction]
 pub fn write_atomically(py: Python, path: PathBuf, data: &[u8]) -> PyResult<()> {
-    Controls::default().run(py, |_| widemargin::write_atomically(&path, data))
+    run(py, None, |_| widemargin::write_atomically(&path, data))
 }
 
 /// A kernel model's data in LIBSVM's layout and signs, as the attributes of a Python object.
 #[derive(FromPyObject)]
 pub struct Parts<'py> {
     task: String,
-    /// The name, gamma, coef0 and degree.
-    kernel: (String, f64, f64, u32),
+    kernel: FittedKernel,
     /// None for a precomputed kernel.
     vectors: Option<BorrowedMatrix<'py>>,
     samples: usize,
-    support: PyReadonlyArray1<'py, u32>,
+    support: Given<'py, u32>,
     class_sizes: Vec<usize>,
-    coefficients: PyReadonlyArray1<'py, f64>,
+    coefficients: Given<'py>,
     intercepts: Vec<f64>,
     /// The slopes and offsets.
     calibration: Option<(Vec<f64>, Vec<f64>)>,
@@ -87,28 +86,18 @@ pub struct Parts<'py> {
 /// A model that another library fitted.
 #[pyfunction]
 pub fn assemble_kernel_model(py: Python, parts: Parts) -> PyResult<KernelModel> {
-    let Parts {
-        task,
-        kernel: (name, gamma, coef0, degree),
-        vectors,
-        samples,
-        class_sizes,
-        intercepts,
-        calibration,
-        ..
-    } = parts;
-    let vectors = vectors.as_ref().map(BorrowedMatrix::view).transpose()?;
+    let Parts { samples, class_sizes, intercepts, calibration, .. } = parts;
+    let tasks =
+        [("classification", Task::Classification), ("regression", Task::Regression), ("one_class", Task::OneClass)];
+    let task = choose("task", &parts.task, tasks)?;
+    let vectors = match &parts.vectors {
+        Some(vectors) => Some((parts.kernel.kernel()?, vectors.view()?)),
+        None => None,
+    };
     let (support, coefficients) = (parts.support.as_array().to_vec(), parts.coefficients.as_array().to_vec());
-    Controls::default().run(py, |_| {
-        let task = match task.as_str() {
-            "classification" => Task::Classification,
-            "regression" => Task::Regression,
-            _ => Task::OneClass,
-        };
+    run(py, None, |_| {
         let basis = match vectors {
-            Some(vectors) => {
-                Basis::Vectors(Kernel { kind: name.parse()?, gamma, coef0, degree }, OwnedMatrix::copy_of(vectors)?)
-            }
+            Some((kernel, vectors)) => Basis::Vectors(kernel, OwnedMatrix::copy_of(vectors)?),
             None => Basis::Precomputed(samples),
         };
         let calibration = calibration.map(|(slopes, offsets)| Calibration { slopes, offsets, decides: false });

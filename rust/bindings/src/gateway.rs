@@ -20,9 +20,23 @@ pub fn to_python(error: Error) -> PyErr {
     }
 }
 
+/// Calls into Python from the core. An exception comes out of the core's call as it was raised.
+pub fn call_back<R>(call: impl FnOnce(Python) -> PyResult<R>) -> widemargin::Result<R> {
+    Python::attach(call).map_err(|error| Error::Callback(Box::new(error)))
+}
+
+/// Runs a call that has no time limit and reports no progress.
+pub fn run<R: Send>(
+    py: Python,
+    n_jobs: Option<isize>,
+    call: impl FnOnce(Runtime) -> widemargin::Result<R> + Send,
+) -> PyResult<R> {
+    Controls { n_jobs, max_time: None, progress: None }.run(py, call)
+}
+
 /// How one call may use the machine.
 #[pyclass(frozen, module = "widemargin._widemargin")]
-#[derive(Default)]
+
 pub struct Controls {
     n_jobs: Option<isize>,
     max_time: Option<f64>,
@@ -39,10 +53,6 @@ impl Controls {
 }
 
 impl Controls {
-    pub fn with_jobs(n_jobs: Option<isize>) -> Self {
-        Self { n_jobs, ..Self::default() }
-    }
-
     /// Runs `call` without the GIL. An exception from a signal handler or the progress callback stops it.
     pub fn run<R: Send>(&self, py: Python, call: impl FnOnce(Runtime) -> widemargin::Result<R> + Send) -> PyResult<R> {
         let raised = OnceLock::new();

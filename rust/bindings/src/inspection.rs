@@ -1,19 +1,16 @@
 //! Tests of linear weights, and gradients of kernel models.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::inspection::{self as core, Permutations, Refit};
-use widemargin::selection::LinearMachine;
 
-use crate::arrays::BorrowedMatrix;
-use crate::gateway::{Controls, to_python};
-use crate::kernel_fit::{self, MachineSetting};
+use crate::arrays::{BorrowedMatrix, Given, Vector};
+use crate::gateway::{Controls, run};
+
 use crate::kernel_model::KernelModel;
 use crate::linear::Recipe;
 use crate::reports::{self, ReportRow};
-use crate::settings::{Outcomes, unknown};
-
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
+use crate::settings::{MachineSetting, Outcomes};
 
 #[derive(FromPyObject)]
 pub enum RefitSetting<'py> {
@@ -36,15 +33,12 @@ pub mod inspection {
         count: usize,
         seed: u64,
         controls: &Controls,
-    ) -> PyResult<([Floats<'py>; 3], Vec<ReportRow>)> {
+    ) -> PyResult<([Vector<'py>; 3], Vec<ReportRow>)> {
         let refit = match &refit {
             RefitSetting::Kernel(machine, estimator) => {
-                Refit::Kernel(machine.machine()?, kernel_fit::options(estimator, &outcomes, None, None)?)
+                Refit::Kernel(machine.machine()?, outcomes.program_options(estimator)?)
             }
-            RefitSetting::Linear(recipe) => match recipe.machine()? {
-                LinearMachine::Linear(machine) => Refit::Linear(machine, recipe.options(&outcomes)?),
-                _ => return Err(to_python(unknown("machine", "for a permutation test"))),
-            },
+            RefitSetting::Linear(recipe) => Refit::Linear(recipe.linear()?, recipe.options(&outcomes)?),
         };
         let (x, to_learn) = (x.view()?, outcomes.to_learn()?);
         let test = controls.run(py, |runtime| Permutations { refit, count, seed }.test(x, to_learn, &runtime))?;
@@ -58,9 +52,9 @@ pub mod inspection {
     fn analytic_test<'py>(
         py: Python<'py>,
         x: BorrowedMatrix,
-        y: PyReadonlyArray1<f64>,
+        y: Given,
         controls: &Controls,
-    ) -> PyResult<[Floats<'py>; 2]> {
+    ) -> PyResult<[Vector<'py>; 2]> {
         let (x, y) = (x.view()?, y.as_slice()?);
         let test = controls.run(py, |runtime| core::analytic_test(x, y, &runtime))?;
         Ok([test.weights, test.z_scores].map(|values| PyArray1::from_vec(py, values)))
@@ -73,8 +67,8 @@ pub mod inspection {
         model: &KernelModel,
         x: BorrowedMatrix,
         n_jobs: Option<isize>,
-    ) -> PyResult<Floats<'py>> {
+    ) -> PyResult<Vector<'py>> {
         let x = x.view()?;
-        Ok(PyArray1::from_vec(py, Controls::with_jobs(n_jobs).run(py, |runtime| model.0.gradients(x, &runtime))?))
+        Ok(PyArray1::from_vec(py, run(py, n_jobs, |runtime| model.0.gradients(x, &runtime))?))
     }
 }

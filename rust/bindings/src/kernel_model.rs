@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::{Basis, Decision, Task};
 
-use crate::arrays::{BorrowedMatrix, class_array, export, optional, table};
-use crate::gateway::Controls;
+use crate::arrays::{BorrowedMatrix, Given, Numbers, Vector, export, numbers, optional, table};
+use crate::gateway::run;
 
 /// A fitted kernel machine. A positive value favours a pair's first class.
 #[pyclass(frozen, module = "widemargin._widemargin")]
@@ -51,11 +51,11 @@ impl KernelModel {
         PyArray1::from_iter(py, self.0.class_sizes().iter().map(|&size| size as i32))
     }
 
-    fn coefficients<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn coefficients<'py>(&self, py: Python<'py>) -> Vector<'py> {
         PyArray1::from_slice(py, self.0.coefficients())
     }
 
-    fn intercepts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn intercepts<'py>(&self, py: Python<'py>) -> Vector<'py> {
         PyArray1::from_slice(py, self.0.intercepts())
     }
 
@@ -64,13 +64,13 @@ impl KernelModel {
     }
 
     fn weight_vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let weights = Controls::default().run(py, |_| self.0.weight_vectors())?;
+        let weights = run(py, None, |_| self.0.weight_vectors())?;
         table(py, weights.unwrap_or_default(), self.0.input_width().max(1))
     }
 
     fn values<'py>(&self, py: Python<'py>, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Bound<'py, PyAny>> {
         let x = x.view()?;
-        table(py, Controls::with_jobs(n_jobs).run(py, |runtime| self.0.values(x, &runtime))?, self.0.intercepts().len())
+        table(py, run(py, n_jobs, |runtime| self.0.values(x, &runtime))?, self.0.intercepts().len())
     }
 
     fn sphere_values<'py>(
@@ -78,13 +78,10 @@ impl KernelModel {
         py: Python<'py>,
         x: BorrowedMatrix,
         n_jobs: Option<isize>,
-        diagonal: Option<PyReadonlyArray1<f64>>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        diagonal: Option<Given>,
+    ) -> PyResult<Vector<'py>> {
         let (x, diagonal) = (x.view()?, optional(&diagonal)?);
-        Ok(PyArray1::from_vec(
-            py,
-            Controls::with_jobs(n_jobs).run(py, |runtime| self.0.sphere_values(x, diagonal, &runtime))?,
-        ))
+        Ok(PyArray1::from_vec(py, run(py, n_jobs, |runtime| self.0.sphere_values(x, diagonal, &runtime))?))
     }
 
     /// Each pair's slope and offset, and whether the probabilities decide the class.
@@ -92,14 +89,21 @@ impl KernelModel {
         self.0.calibration().cloned().map(|calibration| (calibration.slopes, calibration.offsets, calibration.decides))
     }
 
+    /// `order` lists the classes as the LIBSVM file did that the model came from.
+    #[pyo3(signature = (x, n_jobs, order=None))]
     fn probabilities<'py>(
         &self,
         py: Python<'py>,
         x: BorrowedMatrix,
         n_jobs: Option<isize>,
+        order: Option<Vec<u32>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let x = x.view()?;
-        table(py, Controls::with_jobs(n_jobs).run(py, |runtime| self.0.probabilities(x, &runtime))?, self.0.classes())
+        let shares = run(py, n_jobs, |runtime| match &order {
+            Some(order) => self.0.probabilities_in_order(x, order, &runtime),
+            None => self.0.probabilities(x, &runtime),
+        })?;
+        table(py, shares, self.0.classes())
     }
 
     fn class_scores<'py>(
@@ -109,18 +113,13 @@ impl KernelModel {
         n_jobs: Option<isize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let x = x.view()?;
-        let scores = Controls::with_jobs(n_jobs).run(py, |runtime| self.0.class_scores(x, &runtime))?;
+        let scores = run(py, n_jobs, |runtime| self.0.class_scores(x, &runtime))?;
         table(py, scores, self.0.classes())
     }
 
-    fn classify<'py>(
-        &self,
-        py: Python<'py>,
-        x: BorrowedMatrix,
-        n_jobs: Option<isize>,
-    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
+    fn classify<'py>(&self, py: Python<'py>, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Numbers<'py>> {
         let x = x.view()?;
-        let classes = Controls::with_jobs(n_jobs).run(py, |runtime| self.0.classify(x, &runtime))?;
-        Ok(class_array(py, classes))
+        let classes = run(py, n_jobs, |runtime| self.0.classify(x, &runtime))?;
+        Ok(numbers(py, classes))
     }
 }

@@ -2,11 +2,12 @@
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use widemargin::{FitOptions, LeastSquares, LeastSquaresFit, SystemSolver};
+use widemargin::{LeastSquares, LeastSquaresFit, SystemSolver};
 
+use crate::arrays::Vector;
 use crate::gateway::Controls;
-use crate::multiclass::{ExportedFit, export_fit, function_options};
-use crate::settings::{KernelInput, Outcomes};
+use crate::multiclass::{ExportedFit, export_fit};
+use crate::settings::{KernelInput, Outcomes, choose};
 
 #[derive(FromPyObject)]
 struct Settings {
@@ -15,7 +16,7 @@ struct Settings {
 }
 
 /// The fit, the position of the chosen cost, each cost's leave-one-out error, and the left-out values by function.
-type Outcome<'py> = (ExportedFit, usize, Vec<f64>, Bound<'py, PyArray1<f64>>);
+type Outcome<'py> = (ExportedFit, usize, Vec<f64>, Vector<'py>);
 
 #[pymodule(submodule)]
 pub mod least_squares {
@@ -33,19 +34,19 @@ pub mod least_squares {
         controls: &Controls,
     ) -> PyResult<Outcome<'py>> {
         let (py, Settings { fit_intercept, solver }) = (estimator.py(), estimator.extract()?);
-        let solver = match solver.as_str() {
-            "cholesky" => SystemSolver::Cholesky,
-            "cg" => SystemSolver::ConjugateGradient,
-            _ => SystemSolver::Auto,
-        };
+        let solvers = [
+            ("auto", SystemSolver::Auto),
+            ("cholesky", SystemSolver::Cholesky),
+            ("cg", SystemSolver::ConjugateGradient),
+        ];
+        let solver = choose("solver", &solver, solvers)?;
         let machine = LeastSquares { c: &costs.0, leave_one_out: costs.1, intercept: fit_intercept, solver };
-        let (labels, y, options) = (outcomes.labels()?, outcomes.targets()?, function_options(estimator, &outcomes)?);
-        let LeastSquaresFit { fit, chosen, errors, left_out } = x.with_samples(estimator, |samples| {
-            controls.run(py, |runtime| match outputs {
-                Some(outputs) => machine.fit_targets(samples, y, outputs, &FitOptions { runtime, ..options }),
-                None => machine.fit_classes(samples, labels, &FitOptions { runtime, ..options }),
-            })
-        })?;
+        let (labels, y, options) = (outcomes.labels()?, outcomes.targets()?, outcomes.kernel_options(estimator)?);
+        let LeastSquaresFit { fit, chosen, errors, left_out } =
+            x.fit(estimator, options, controls, |samples, options| match outputs {
+                Some(outputs) => machine.fit_targets(samples, y, outputs, options),
+                None => machine.fit_classes(samples, labels, options),
+            })?;
         Ok((export_fit(py, fit)?, chosen, errors, PyArray1::from_vec(py, left_out)))
     }
 }

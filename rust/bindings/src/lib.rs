@@ -23,6 +23,8 @@ mod text;
 mod transductive;
 
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+use widemargin::{KernelKind, Loss};
 
 #[pymodule]
 mod _widemargin {
@@ -45,13 +47,23 @@ mod _widemargin {
         structured::structured, text::text, transductive::transductive,
     };
 
-    /// Makes the submodules importable by their dotted names.
     #[pymodule_init]
-    fn register_submodules(module: &Bound<PyModule>) -> PyResult<()> {
+    fn initialize(module: &Bound<PyModule>) -> PyResult<()> {
+        let losses =
+            |suits: fn(Loss) -> bool| Vec::from_iter(Loss::all(0.1).filter(|loss| suits(loss.1)).map(|loss| loss.0));
+        module.add("CLASSIFICATION_LOSSES", losses(Loss::suits_classes))?;
+        module.add("REGRESSION_LOSSES", losses(Loss::suits_regression))?;
+        let kernels = KernelKind::ALL.iter().map(|kind| (kind.name(), kind.parameters()));
+        module.add("KERNELS", kernels.into_py_dict(module.py())?)?;
+        // This makes the submodules importable by their dotted names.
         let modules = module.py().import("sys")?.getattr("modules")?;
         let mut submodules = module.dict().into_iter().filter(|(_, value)| value.is_instance_of::<PyModule>());
         submodules.try_for_each(|(name, value)| modules.set_item(format!("widemargin._widemargin.{name}"), value))
     }
+
+    /// The intercept of a class that has no rows.
+    #[pymodule_export]
+    const NEVER: f64 = widemargin::NEVER;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,6 +1,7 @@
 //! Trains and applies the linear machines. Their models are plain arrays, which Python owns.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use widemargin::selection::LinearMachine;
 use widemargin::{
@@ -8,10 +9,10 @@ use widemargin::{
     Penalty,
 };
 
-use crate::arrays::{BorrowedMatrix, class_array, table};
-use crate::gateway::{Controls, to_python};
+use crate::arrays::{BorrowedMatrix, Given, Numbers, Vector, numbers, table};
+use crate::gateway::{Controls, run, to_python};
 use crate::reports::{self, ReportRow};
-use crate::settings::{Outcomes, unknown};
+use crate::settings::{Outcomes, choose};
 
 /// A linear problem and how to solve it, as the attributes of a Python object.
 #[derive(FromPyObject)]
@@ -31,58 +32,51 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    fn loss(&self) -> widemargin::Result<Loss> {
-        Ok(match self.loss.as_str() {
-            "hinge" => Loss::Hinge,
-            "squared_hinge" => Loss::SquaredHinge,
-            "logistic" => Loss::Logistic,
-            "squared" => Loss::Squared,
-            "epsilon_insensitive" => Loss::EpsilonInsensitive(self.epsilon),
-            "squared_epsilon_insensitive" => Loss::SquaredEpsilonInsensitive(self.epsilon),
-            name => return Err(unknown("loss", name)),
-        })
+    fn loss(&self) -> PyResult<Loss> {
+        Loss::named(&self.loss, self.epsilon).map_err(to_python)
     }
 
     pub fn machine(&self) -> PyResult<LinearMachine> {
-        let penalty = if self.penalty == "l1" { Penalty::L1 } else { Penalty::L2 };
-        Ok(match self.machine.as_str() {
-            "ovr" | "regression" => {
-                LinearMachine::Linear(Linear { loss: self.loss().map_err(to_python)?, penalty, c: self.strength })
-            }
-            "crammer_singer" => LinearMachine::CrammerSinger(CrammerSinger { c: self.strength }),
-            "one_class" => LinearMachine::OneClass(LinearOneClass { nu: self.strength }),
-            name => return Err(to_python(unknown("machine", name))),
-        })
+        match self.machine.as_str() {
+            "crammer_singer" => Ok(LinearMachine::CrammerSinger(CrammerSinger { c: self.strength })),
+            "one_class" => Ok(LinearMachine::OneClass(LinearOneClass { nu: self.strength })),
+            _ => self.linear().map(LinearMachine::Linear),
+        }
+    }
+
+    /// The machine, which must be one that has a loss and a penalty.
+    pub fn linear(&self) -> PyResult<Linear> {
+        if !["ovr", "regression"].contains(&self.machine.as_str()) {
+            return Err(PyValueError::new_err(format!("the machine {:?} is not supported here", self.machine)));
+        }
+        let penalty = choose("penalty", &self.penalty, [("l2", Penalty::L2), ("l1", Penalty::L1)])?;
+        Ok(Linear { loss: self.loss()?, penalty, c: self.strength })
     }
 
     pub fn options<'a>(&self, outcomes: &'a Outcomes) -> PyResult<LinearOptions<'a>> {
-        let [sample_weight, class_weight] = outcomes.weights()?;
+        let solvers = [
+            ("auto", LinearSolver::Auto),
+            ("dual_cd", LinearSolver::DualDescent),
+            ("newton", LinearSolver::Newton),
+            ("primal_cd", LinearSolver::Newton),
+            ("interior_point", LinearSolver::InteriorPoint),
+            ("out_of_core", LinearSolver::OutOfCore),
+        ];
+        let intercept = self.intercept_scaling.map_or(Intercept::Free, Intercept::Penalised);
         Ok(LinearOptions {
-            sample_weight,
-            class_weight,
-            intercept: if self.fit_intercept {
-                self.intercept_scaling.map_or(Intercept::Free, Intercept::Penalised)
-            } else {
-                Intercept::None
-            },
+            intercept: if self.fit_intercept { intercept } else { Intercept::None },
             tol: self.tol,
             max_iter: self.max_iter,
-            solver: match self.solver.as_str() {
-                "dual_cd" => LinearSolver::DualDescent,
-                "newton" | "primal_cd" => LinearSolver::Newton,
-                "interior_point" => LinearSolver::InteriorPoint,
-                "out_of_core" => LinearSolver::OutOfCore,
-                _ => LinearSolver::Auto,
-            },
+            solver: choose("solver", &self.solver, solvers)?,
             seed: self.seed,
-            ..LinearOptions::default()
+            ..outcomes.linear_options()?
         })
     }
 }
 
 /// The weights, flattened, and the intercepts.
 #[derive(FromPyObject)]
-pub struct Weights<'py>(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>);
+pub struct Weights<'py>(Given<'py>, Given<'py>);
 
 impl Weights<'_> {
     pub fn owned_model(&self) -> PyResult<LinearModel<'static>> {
@@ -95,18 +89,18 @@ impl Weights<'_> {
 }
 
 /// The weights, with a row for each function, and the intercepts.
-pub type ExportedWeights<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<f64>>);
+pub type ExportedWeights<'py> = (Bound<'py, PyAny>, Vector<'py>);
 
 pub fn export_weights<'py>(py: Python<'py>, model: &LinearModel) -> PyResult<ExportedWeights<'py>> {
     Ok((table(py, model.weights().to_vec(), model.input_width())?, PyArray1::from_slice(py, model.intercepts())))
 }
 
 /// For each function, the rows of its support vectors and their dual variables.
-type Duals<'py> = Vec<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>)>;
+type Duals<'py> = Vec<(Bound<'py, PyArray1<u32>>, Vector<'py>)>;
 
 /// An earlier fit's weights and duals.
 #[derive(FromPyObject)]
-pub struct WarmStart<'py>(Weights<'py>, Vec<(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>)>);
+pub struct WarmStart<'py>(Weights<'py>, Vec<(Given<'py, u32>, Given<'py>)>);
 
 impl WarmStart<'_> {
     pub fn fit(&self) -> PyResult<LinearFit> {
@@ -144,9 +138,8 @@ pub fn fit_linear_machine<'py>(
 /// The largest C at which the L1 penalty leaves the recipe's classifier empty.
 #[pyfunction]
 pub fn l1_min_c(py: Python, recipe: Recipe, x: BorrowedMatrix, outcomes: Outcomes) -> PyResult<f64> {
-    let (x, labels, options) = (x.view()?, outcomes.labels()?, recipe.options(&outcomes)?);
-    Controls::default()
-        .run(py, |runtime| widemargin::l1_min_c(recipe.loss()?, x, labels, &LinearOptions { runtime, ..options }))
+    let (loss, x, labels, options) = (recipe.loss()?, x.view()?, outcomes.labels()?, recipe.options(&outcomes)?);
+    run(py, None, |runtime| widemargin::l1_min_c(loss, x, labels, &LinearOptions { runtime, ..options }))
 }
 
 /// Each row's value of each function.
@@ -158,7 +151,7 @@ pub fn linear_values<'py>(
     n_jobs: Option<isize>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (model, x) = (weights.model()?, x.view()?);
-    table(py, Controls::with_jobs(n_jobs).run(py, |runtime| model.values(x, &runtime))?, model.intercepts().len())
+    table(py, run(py, n_jobs, |runtime| model.values(x, &runtime))?, model.intercepts().len())
 }
 
 /// Each row's class.
@@ -168,7 +161,7 @@ pub fn linear_classes<'py>(
     weights: Weights,
     x: BorrowedMatrix,
     n_jobs: Option<isize>,
-) -> PyResult<Bound<'py, PyArray1<isize>>> {
+) -> PyResult<Numbers<'py>> {
     let (model, x) = (weights.model()?, x.view()?);
-    Controls::with_jobs(n_jobs).run(py, |runtime| model.classify(x, &runtime)).map(|classes| class_array(py, classes))
+    run(py, n_jobs, |runtime| model.classify(x, &runtime)).map(|classes| numbers(py, classes))
 }

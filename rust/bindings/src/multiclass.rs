@@ -1,37 +1,16 @@
 //! Trains the machines of several functions: reductions, several labels or outputs, and the joint machines.
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use widemargin::selection::Machine;
+
 use widemargin::{CodeDesign, Decoding, FitOptions, FunctionFit, Joint, Reduction};
 
 use crate::files::export_model;
 use crate::gateway::Controls;
-use crate::kernel_fit::{KernelFit, MachineSetting, options, unpack};
+use crate::kernel_fit::{KernelFit, unpack};
 use crate::kernel_model::KernelModel;
 use crate::reports::{self, ReportRow};
-use crate::settings::{KernelInput, Outcomes, unknown};
-
-/// The attributes that every machine of functions has.
-#[derive(FromPyObject)]
-struct Settings {
-    tol: f64,
-    cache_size: Option<f64>,
-    max_iter: i64,
-}
-
-/// The settings of an estimator that does not use the shared quadratic program, as the core's options.
-pub fn function_options<'a>(estimator: &Bound<PyAny>, outcomes: &'a Outcomes) -> PyResult<FitOptions<'a>> {
-    let (Settings { tol, cache_size, max_iter }, [sample_weight, class_weight]) =
-        (estimator.extract()?, outcomes.weights()?);
-    Ok(FitOptions {
-        sample_weight,
-        class_weight,
-        tol,
-        cache_size,
-        max_iter: max_iter.try_into().ok(),
-        ..FitOptions::default()
-    })
-}
+use crate::settings::{KernelInput, MachineSetting, Outcomes, choose};
 
 /// A kernel model or weights, and a report for each problem.
 pub type ExportedFit = (Py<PyAny>, Vec<ReportRow>);
@@ -57,21 +36,24 @@ pub struct ReductionSetting {
 }
 
 impl ReductionSetting {
-    fn reduction(self) -> Reduction {
-        let design = match self.code {
-            CodeSetting::Words(words) => CodeDesign::Given(words),
-            CodeSetting::Name(name) if name == "exhaustive" => CodeDesign::Exhaustive,
-            CodeSetting::Name(name) if name == "sparse" => CodeDesign::Sparse(self.seed),
-            CodeSetting::Name(_) => CodeDesign::Dense(self.seed),
+    fn reduction(&self) -> PyResult<Reduction> {
+        let designs = [
+            ("exhaustive", CodeDesign::Exhaustive),
+            ("dense", CodeDesign::Dense(self.seed)),
+            ("sparse", CodeDesign::Sparse(self.seed)),
+        ];
+        let design = match &self.code {
+            CodeSetting::Words(words) => CodeDesign::Given(words.clone()),
+            CodeSetting::Name(name) => choose("code", name, designs)?,
         };
-        match self.multi_class.as_str() {
-            "ovr" => Reduction::OneVsRest,
-            "dag" => Reduction::Dag(self.order),
-            "ecoc" => {
-                Reduction::Code(design, if self.decoding == "hamming" { Decoding::Hamming } else { Decoding::Hinge })
-            }
-            _ => Reduction::OneVsOne,
-        }
+        let decoding = if self.decoding == "hamming" { Decoding::Hamming } else { Decoding::Hinge };
+        let reductions = [
+            ("ovo", Reduction::OneVsOne),
+            ("ovr", Reduction::OneVsRest),
+            ("dag", Reduction::Dag(self.order.clone())),
+            ("ecoc", Reduction::Code(design, decoding)),
+        ];
+        choose("multi_class", &self.multi_class, reductions)
     }
 }
 
@@ -98,21 +80,19 @@ pub mod multiclass {
         controls: &Controls,
     ) -> PyResult<KernelFit> {
         let (machine, labels, y) = (problem.0.machine()?, outcomes.labels()?, outcomes.targets()?);
-        let options = options(estimator, &outcomes, warm_start, probability_seed)?;
-        let fit = x.with_samples(estimator, |samples| {
-            controls.run(estimator.py(), |runtime| {
-                let options = &FitOptions { runtime, ..options };
-                match (machine, problem.1) {
-                    (Machine::Svc(svc), Split::Classes(how)) => {
-                        svc.fit_reduction(samples, labels, &how.reduction(), options)
-                    }
-                    (Machine::Svc(svc), Split::Columns(count)) => svc.fit_labels(samples, y, count, options),
-                    (Machine::Svr(svr), Split::Columns(count)) => svr.fit_outputs(samples, y, count, options),
-                    (Machine::NuSvr(svr), Split::Columns(count)) => svr.fit_outputs(samples, y, count, options),
-                    _ => Err(unknown("split", "of this machine")),
-                }
-            })
-        });
+        let warm_start = warm_start.map(|model| &*model.0);
+        let options = FitOptions { warm_start, probability: probability_seed, ..outcomes.program_options(estimator)? };
+        let fit = match problem.1 {
+            Split::Classes(setting) => {
+                let reduction = &setting.reduction()?;
+                x.fit(estimator, options, controls, |samples, options| {
+                    machine.fit_reduction(samples, labels, reduction, options)
+                })
+            }
+            Split::Columns(count) => {
+                x.fit(estimator, options, controls, |samples, options| machine.fit_columns(samples, y, count, options))
+            }
+        };
         fit.map(unpack)
     }
 
@@ -125,18 +105,16 @@ pub mod multiclass {
         outcomes: Outcomes,
         controls: &Controls,
     ) -> PyResult<ExportedFit> {
-        let (labels, options) = (outcomes.labels()?, function_options(estimator, &outcomes)?);
+        let (labels, options) = (outcomes.labels()?, outcomes.kernel_options(estimator)?);
         let has_intercepts = estimator.getattr("fit_intercept")?.extract()?;
-        let fit = x.with_samples(estimator, |samples| {
-            controls.run(estimator.py(), |runtime| {
-                let machine = match (machine.0.as_str(), &machine.1[..]) {
-                    ("crammer_singer", &[c]) => Joint::CrammerSinger { c },
-                    ("lee_lin_wahba", &[c]) => Joint::LeeLinWahba { c },
-                    ("gen_svm", &[alpha, p, kappa]) => Joint::GenSvm { alpha, p, kappa },
-                    (name, _) => return Err(unknown("machine", name)),
-                };
-                machine.fit(samples, labels, has_intercepts, &FitOptions { runtime, ..options })
-            })
+        let machine = match (machine.0.as_str(), &machine.1[..]) {
+            ("crammer_singer", &[c]) => Joint::CrammerSinger { c },
+            ("lee_lin_wahba", &[c]) => Joint::LeeLinWahba { c },
+            ("gen_svm", &[alpha, p, kappa]) => Joint::GenSvm { alpha, p, kappa },
+            (name, _) => return Err(PyValueError::new_err(format!("no joint machine is named {name:?}"))),
+        };
+        let fit = x.fit(estimator, options, controls, |samples, options| {
+            machine.fit(samples, labels, has_intercepts, options)
         });
         export_fit(estimator.py(), fit?)
     }

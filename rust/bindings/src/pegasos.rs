@@ -1,10 +1,10 @@
 //! Trains by Pegasos.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::{FitOptions, Pegasos, PegasosState};
 
-use crate::arrays::BorrowedMatrix;
+use crate::arrays::{BorrowedMatrix, Given, Vector};
 use crate::gateway::Controls;
 use crate::kernel_fit::{KernelFit, unpack};
 use crate::linear::{ExportedWeights, export_weights};
@@ -39,14 +39,9 @@ fn machine(estimator: &Bound<PyAny>, epochs: u64, seed: u64) -> PyResult<Pegasos
     })
 }
 
-fn options<'a>(outcomes: &'a Outcomes) -> PyResult<FitOptions<'a>> {
-    let [sample_weight, class_weight] = outcomes.weights()?;
-    Ok(FitOptions { sample_weight, class_weight, ..FitOptions::default() })
-}
-
 /// The running sums, each function's steps, and the first rows' total and mean weight.
 type State<Sums> = (Sums, Vec<u64>, (f64, f64));
-type LinearOutcome<'py> = (ExportedWeights<'py>, State<Bound<'py, PyArray1<f64>>>, u64, &'static str);
+type LinearOutcome<'py> = (ExportedWeights<'py>, State<Vector<'py>>, u64, &'static str);
 
 /// `schedule` is the epochs and the seed. Returns the weights, the new state, the epochs begun and the status.
 #[pyfunction]
@@ -55,12 +50,12 @@ pub fn fit_linear_pegasos<'py>(
     schedule: (u64, u64),
     x: BorrowedMatrix,
     outcomes: Outcomes,
-    state: Option<State<PyReadonlyArray1<f64>>>,
+    state: Option<State<Given>>,
     controls: &Controls,
 ) -> PyResult<LinearOutcome<'py>> {
     let (py, machine) = (estimator.py(), machine(estimator, schedule.0, schedule.1)?);
-    let (x, labels, options) = (x.view()?, outcomes.labels()?, options(&outcomes)?);
-    let resume = |(sums, steps, first_weights): State<PyReadonlyArray1<f64>>| PegasosState {
+    let (x, labels, options) = (x.view()?, outcomes.labels()?, outcomes.options()?);
+    let resume = |(sums, steps, first_weights): State<Given>| PegasosState {
         sums: sums.as_array().to_vec(),
         steps,
         first_weights,
@@ -86,9 +81,6 @@ pub fn fit_kernel_pegasos(
     controls: &Controls,
 ) -> PyResult<KernelFit> {
     let (machine, labels, options) =
-        (machine(estimator, schedule.0, schedule.1)?, outcomes.labels()?, options(&outcomes)?);
-    let fit = |samples: widemargin::Samples| {
-        controls.run(estimator.py(), |runtime| machine.fit_kernel(samples, labels, &FitOptions { runtime, ..options }))
-    };
-    x.with_samples(estimator, fit).map(unpack)
+        (machine(estimator, schedule.0, schedule.1)?, outcomes.labels()?, outcomes.options()?);
+    x.fit(estimator, options, controls, |samples, options| machine.fit_kernel(samples, labels, options)).map(unpack)
 }

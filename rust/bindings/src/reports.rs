@@ -14,6 +14,10 @@ pub fn status_name(status: Status) -> &'static str {
     }
 }
 
+pub fn row(report: Report) -> ReportRow {
+    (status_name(report.status), report.iterations, report.objective, report.gap)
+}
+
 pub fn rows(reports: &[Report]) -> Vec<ReportRow> {
-    reports.iter().map(|report| (status_name(report.status), report.iterations, report.objective, report.gap)).collect()
+    reports.iter().copied().map(row).collect()
 }

@@ -1,21 +1,21 @@
 //! Cross-validation of many candidates, and what it says of one model's errors.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::selection::{self as core, Answer, Candidate, Cells, Fold, Plan};
 use widemargin::{DensityMarks, FitOptions, LinearOptions};
 
-use crate::arrays::{BorrowedMatrix, optional};
+use crate::arrays::{BorrowedMatrix, Given, Vector, optional};
 use crate::gateway::{Controls, to_python};
-use crate::kernel_fit::{self, MachineSetting};
+
 use crate::kernel_model::KernelModel;
 use crate::linear::{Recipe, WarmStart};
 use crate::reports::{self, ReportRow};
-use crate::settings::{KernelInput, KernelSettings, Outcomes, unknown};
+use crate::settings::{KernelInput, KernelSettings, MachineSetting, Outcomes, choose};
 
 /// The training rows, the held-out rows, and any class weights of the fold's own.
 #[derive(FromPyObject)]
-pub struct FoldSetting<'py>(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, u32>, Option<Vec<f64>>);
+pub struct FoldSetting<'py>(Given<'py, u32>, Given<'py, u32>, Option<Vec<f64>>);
 
 /// The folds, and the names of the answers.
 #[derive(FromPyObject)]
@@ -28,24 +28,24 @@ impl PlanSetting<'_> {
             test: test.as_array().to_vec(),
             class_weight,
         };
-        let answer = |name: &String| match name.as_str() {
-            "predictions" => Ok(Answer::Predictions),
-            "values" => Ok(Answer::Values),
-            "scores" => Ok(Answer::Scores),
-            "probabilities" => Ok(Answer::Probabilities),
-            name => Err(to_python(unknown("answer", name))),
-        };
+        let answers = [
+            ("predictions", Answer::Predictions),
+            ("values", Answer::Values),
+            ("scores", Answer::Scores),
+            ("probabilities", Answer::Probabilities),
+        ];
+        let answer = |name: &String| choose("answer", name, answers);
         Ok((self.0.into_iter().map(fold).collect(), self.1.iter().map(answer).collect::<PyResult<_>>()?))
     }
 }
 
 /// For each candidate and fold: the flat answers, the worst report and the seconds; or None if the fit failed.
-type CellTable<'py> = Vec<Vec<Option<(Vec<Bound<'py, PyArray1<f64>>>, ReportRow, [f64; 2])>>>;
+type CellTable<'py> = Vec<Vec<Option<(Vec<Vector<'py>>, ReportRow, [f64; 2])>>>;
 
 fn export(py: Python<'_>, cells: Cells) -> CellTable<'_> {
     let cell = |cell: core::Cell| {
         let answers = cell.answers.into_iter().map(|answer| PyArray1::from_vec(py, answer));
-        (answers.collect(), reports::rows(&[cell.report])[0], cell.seconds)
+        (answers.collect(), reports::row(cell.report), cell.seconds)
     };
     cells.into_iter().map(|row| row.into_iter().map(|outcome| outcome.ok().map(cell)).collect()).collect()
 }
@@ -69,13 +69,11 @@ pub mod selection {
             Ok(Candidate { machine: machine.machine()?, kernel: kernel.map(KernelSettings::spec).transpose()? })
         };
         let candidates = candidates.into_iter().map(candidate).collect::<PyResult<Vec<_>>>()?;
-        let (options, (folds, answers)) =
-            (kernel_fit::options(estimator, &outcomes, None, probability_seed)?, plan.read()?);
+        let options = FitOptions { probability: probability_seed, ..outcomes.program_options(estimator)? };
+        let (folds, answers) = plan.read()?;
         let plan = Plan { outcomes: outcomes.to_learn()?, folds: &folds, answers: &answers };
-        let cells = x.with_samples(estimator, |samples| {
-            controls.run(estimator.py(), |runtime| {
-                core::cross_validate(samples, &candidates, plan, &FitOptions { runtime, ..options })
-            })
+        let cells = x.fit(estimator, options, controls, |samples, options| {
+            core::cross_validate(samples, &candidates, plan, options)
         })?;
         Ok(export(estimator.py(), cells))
     }
@@ -112,12 +110,8 @@ pub mod selection {
         controls: &Controls,
     ) -> PyResult<f64> {
         let (machine, y) = (machine.machine()?, outcomes.targets()?);
-        let options = kernel_fit::options(estimator, &outcomes, fitted, None)?;
-        x.with_samples(estimator, |samples| {
-            controls.run(estimator.py(), |runtime| {
-                core::noise_scale(machine, samples, y, seed, &FitOptions { runtime, ..options })
-            })
-        })
+        let options = FitOptions { warm_start: fitted.map(|model| &*model.0), ..outcomes.program_options(estimator)? };
+        x.fit(estimator, options, controls, |samples, options| core::noise_scale(machine, samples, y, seed, options))
     }
 
     /// The same for a linear regression.
@@ -157,13 +151,13 @@ pub mod selection {
 
     /// LIBSVM's ten thresholds, from a one-class model's values on its training rows.
     #[pyfunction]
-    fn density_marks(values: PyReadonlyArray1<f64>, weights: Option<PyReadonlyArray1<f64>>) -> PyResult<[f64; 10]> {
+    fn density_marks(values: Given, weights: Option<Given>) -> PyResult<[f64; 10]> {
         Ok(DensityMarks::fit(values.as_slice()?, optional(&weights)?).map_err(to_python)?.0)
     }
 
     /// The probability of being inside, for each value.
     #[pyfunction]
-    fn inside_probabilities<'py>(marks: [f64; 10], values: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
+    fn inside_probabilities<'py>(marks: [f64; 10], values: Given<'py>) -> Vector<'py> {
         PyArray1::from_iter(values.py(), values.as_array().iter().map(|&value| DensityMarks(marks).probability(value)))
     }
 }

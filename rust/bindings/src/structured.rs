@@ -1,22 +1,22 @@
 //! The structured machine. Its weights are a plain array, and Python numbers the labels, symbols and letters.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
-use widemargin::Error;
+
 use widemargin::structured::{
     AlignmentLoss, Grammar, Inputs, Method, Rival, Scoring, Sequences, StructuredSvm, Taxonomy,
 };
 
-use crate::arrays::{BorrowedMatrix, optional};
-use crate::gateway::{Controls, to_python};
+use crate::arrays::{BorrowedMatrix, Given, Vector, optional};
+use crate::gateway::{Controls, call_back, run, to_python};
 use crate::reports::{self, ReportRow};
+use crate::settings::choose;
 
-type Numbers<'py> = PyReadonlyArray1<'py, u32>;
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Integers<'py> = Given<'py, u32>;
 
 /// Lists of numbers: all values, and each list's length.
 #[derive(FromPyObject)]
-struct Ragged<'py>(Numbers<'py>, Numbers<'py>);
+struct Ragged<'py>(Integers<'py>, Integers<'py>);
 
 impl Ragged<'_> {
     fn sequences(&self) -> PyResult<Sequences> {
@@ -27,10 +27,33 @@ impl Ragged<'_> {
 /// The examples of a built-in model, as the attributes of a Python object.
 #[derive(FromPyObject)]
 enum Examples<'py> {
-    Chains { lengths: Numbers<'py>, x: BorrowedMatrix<'py>, labels: usize },
-    Taxonomy { parents: Vec<Option<u32>>, x: BorrowedMatrix<'py>, classes: Vec<u32>, tree_loss: bool, intercept: bool },
-    Sentences { words: Ragged<'py>, visible: Vec<bool>, branches: Numbers<'py>, lexicon: Numbers<'py>, roots: Vec<u32> },
-    Alignments { sequences: Ragged<'py>, counts: Numbers<'py>, letters: usize, local: bool, affine: bool, loss: String },
+    Chains {
+        lengths: Integers<'py>,
+        x: BorrowedMatrix<'py>,
+        labels: usize,
+    },
+    Taxonomy {
+        parents: Vec<Option<u32>>,
+        x: BorrowedMatrix<'py>,
+        classes: Vec<u32>,
+        tree_loss: bool,
+        intercept: bool,
+    },
+    Sentences {
+        words: Ragged<'py>,
+        visible: Vec<bool>,
+        branches: Integers<'py>,
+        lexicon: Integers<'py>,
+        roots: Vec<u32>,
+    },
+    Alignments {
+        sequences: Ragged<'py>,
+        counts: Integers<'py>,
+        letters: usize,
+        local: bool,
+        affine: bool,
+        loss: String,
+    },
 }
 
 impl Examples<'_> {
@@ -63,7 +86,7 @@ impl Examples<'_> {
 #[derive(FromPyObject)]
 struct Training<'py> {
     c: f64,
-    sample_weight: Option<PyReadonlyArray1<'py, f64>>,
+    sample_weight: Option<Given<'py>>,
     solver: String,
     tol: f64,
     max_iter: i64,
@@ -76,12 +99,10 @@ impl Training<'_> {
         py: Python<'py>,
         controls: &Controls,
         fit: impl FnOnce(StructuredSvm) -> widemargin::Result<(Vec<f64>, widemargin::Report)> + Send,
-    ) -> PyResult<(Floats<'py>, Vec<ReportRow>)> {
-        let method = match self.solver.as_str() {
-            "frank_wolfe" => Method::FrankWolfe,
-            "cutting_plane" => Method::CuttingPlane,
-            _ => Method::Auto,
-        };
+    ) -> PyResult<(Vector<'py>, Vec<ReportRow>)> {
+        let methods =
+            [("auto", Method::Auto), ("frank_wolfe", Method::FrankWolfe), ("cutting_plane", Method::CuttingPlane)];
+        let method = choose("solver", &self.solver, methods)?;
         let (sample_weight, max_iter) = (optional(&self.sample_weight)?, self.max_iter.try_into().ok());
         let Self { c, tol, seed, .. } = *self;
         let (weights, report) = controls
@@ -91,15 +112,14 @@ impl Training<'_> {
 }
 
 fn find_rivals(finder: &Py<PyAny>, examples: &[u32], weights: &[f64]) -> widemargin::Result<Vec<Rival>> {
-    let call = |py: Python| -> PyResult<Vec<Rival>> {
+    call_back(|py| {
         let found = finder.call1(py, (examples, PyArray1::from_slice(py, weights)))?;
-        let rival = |(loss, places, values): (f64, Numbers, PyReadonlyArray1<f64>)| Rival {
+        let rival = |(loss, places, values): (f64, Integers, Given)| Rival {
             loss,
             difference: places.as_array().iter().copied().zip(values.as_array().iter().copied()).collect(),
         };
         Ok(found.extract::<Vec<_>>(py)?.into_iter().map(rival).collect())
-    };
-    Python::attach(call).map_err(|error| Error::Callback(Box::new(error)))
+    })
 }
 
 #[pymodule(submodule)]
@@ -114,7 +134,7 @@ pub mod structured {
         examples: Examples,
         outputs: Ragged,
         controls: &Controls,
-    ) -> PyResult<(Floats<'py>, Vec<ReportRow>)> {
+    ) -> PyResult<(Vector<'py>, Vec<ReportRow>)> {
         let (inputs, outputs) = (examples.inputs()?, outputs.sequences()?);
         training.run(py, controls, |machine| machine.fit(&inputs, &outputs))
     }
@@ -127,7 +147,7 @@ pub mod structured {
         shape: (usize, usize),
         finder: Py<PyAny>,
         controls: &Controls,
-    ) -> PyResult<(Floats<'py>, Vec<ReportRow>)> {
+    ) -> PyResult<(Vector<'py>, Vec<ReportRow>)> {
         let find = |examples: &[u32], weights: &[f64]| find_rivals(&finder, examples, weights);
         training.run(py, controls, |machine| machine.fit_custom(shape.0, shape.1, &find))
     }
@@ -137,11 +157,11 @@ pub mod structured {
     fn decode<'py>(
         py: Python<'py>,
         examples: Examples,
-        weights: PyReadonlyArray1<f64>,
+        weights: Given,
         n_jobs: Option<isize>,
     ) -> PyResult<[Bound<'py, PyArray1<u32>>; 2]> {
         let (inputs, weights) = (examples.inputs()?, weights.as_slice()?);
-        let outputs = Controls::with_jobs(n_jobs).run(py, |runtime| inputs.decode(weights, &runtime))?;
+        let outputs = run(py, n_jobs, |runtime| inputs.decode(weights, &runtime))?;
         let lengths = outputs.iter().map(|output| output.len() as u32);
         Ok([PyArray1::from_slice(py, outputs.values()), PyArray1::from_iter(py, lengths)])
     }
@@ -152,11 +172,11 @@ pub mod structured {
         py: Python<'py>,
         examples: Examples,
         outputs: Ragged,
-        weights: PyReadonlyArray1<f64>,
+        weights: Given,
         n_jobs: Option<isize>,
-    ) -> PyResult<Floats<'py>> {
+    ) -> PyResult<Vector<'py>> {
         let (inputs, outputs, weights) = (examples.inputs()?, outputs.sequences()?, weights.as_slice()?);
-        let slacks = Controls::with_jobs(n_jobs).run(py, |runtime| inputs.slacks(weights, &outputs, &runtime))?;
+        let slacks = run(py, n_jobs, |runtime| inputs.slacks(weights, &outputs, &runtime))?;
         Ok(PyArray1::from_vec(py, slacks))
     }
 }

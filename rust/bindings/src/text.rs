@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
@@ -14,11 +14,11 @@ use widemargin::text::{
     Dialect, Labels, LiblinearModel, LibsvmModel, Output, Reader, Solver, Source, SvmType, Targets, write_file,
 };
 
-use crate::arrays::{BorrowedMatrix, optional};
-use crate::gateway::{Controls, to_python};
+use crate::arrays::{BorrowedMatrix, Given, optional};
+use crate::gateway::{run, to_python};
 use crate::kernel_model::KernelModel;
 use crate::linear::{ExportedWeights, Weights, export_weights};
-use crate::settings::unknown;
+use crate::settings::choose;
 
 /// A file, or a name and the contents.
 #[derive(FromPyObject)]
@@ -68,8 +68,8 @@ impl Destination {
 /// Runs a command on the process's standard streams, and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python, name: &str, arguments: Vec<OsString>) -> PyResult<u8> {
-    let command = widemargin_cli::COMMANDS.into_iter().find(|command| command.name == name);
-    Controls::default().run(py, |_| Ok(command.ok_or_else(|| unknown("command", name))?.run(arguments)))
+    let command = choose("command", name, widemargin_cli::COMMANDS.map(|command| (command.name, command)))?;
+    run(py, None, |_| Ok(command.run(arguments)))
 }
 
 /// The arrays of a data file, by name.
@@ -82,8 +82,7 @@ fn read_samples(
     n_jobs: Option<isize>,
 ) -> PyResult<Bound<'_, PyDict>> {
     let dialect = Dialect { labels: if multilabel { Labels::List } else { Labels::One }, first_index };
-    let table =
-        Controls::with_jobs(n_jobs).run(py, |runtime| Reader::new(origin.open()?, dialect).read_all(&runtime))?;
+    let table = run(py, n_jobs, |runtime| Reader::new(origin.open()?, dialect).read_all(&runtime))?;
     let arrays = PyDict::new(py);
     arrays.set_item("labels", PyArray1::from_vec(py, table.labels))?;
     arrays.set_item("label_counts", PyArray1::from_vec(py, table.label_counts))?;
@@ -102,13 +101,13 @@ fn write_samples(
     destination: Destination,
     comment: &[u8],
     x: BorrowedMatrix,
-    targets: (BorrowedMatrix, bool, Option<PyReadonlyArray1<i64>>),
+    targets: (BorrowedMatrix, bool, Option<Given<i64>>),
     first_index: u32,
     n_jobs: Option<isize>,
 ) -> PyResult<()> {
     let (x, targets) =
         (x.view()?, Targets { labels: targets.0.view()?, multilabel: targets.1, queries: optional(&targets.2)? });
-    Controls::with_jobs(n_jobs).run(py, |runtime| {
+    run(py, n_jobs, |runtime| {
         destination.write(|out| {
             out.write_all(comment)?;
             widemargin::text::write_samples(out, x, targets, first_index, &runtime)
@@ -124,7 +123,7 @@ fn read_libsvm_model(
     first_index: u32,
     width: Option<usize>,
 ) -> PyResult<(KernelModel, Bound<'_, PyDict>)> {
-    let model = Controls::default().run(py, |runtime| LibsvmModel::read(origin.open()?, &runtime))?;
+    let model = run(py, None, |runtime| LibsvmModel::read(origin.open()?, &runtime))?;
     let facts = PyDict::new(py);
     facts.set_item("svm_type", model.svm_type() as u32)?;
     facts.set_item("labels", model.labels())?;
@@ -134,8 +133,7 @@ fn read_libsvm_model(
     )?;
     facts.set_item("noise_scale", model.noise_scale)?;
     facts.set_item("density_marks", model.density_marks)?;
-    let machine =
-        Controls::default().run(py, |_| model.with_sorted_labels()?.into_plain_machine(first_index, width))?;
+    let machine = run(py, None, |_| model.with_sorted_labels()?.into_plain_machine(first_index, width))?;
     facts.set_item("width", machine.input_width())?;
     Ok((KernelModel(Arc::new(machine)), facts))
 }
@@ -159,7 +157,7 @@ fn write_libsvm_model(
     facts: LibsvmFacts,
     first_index: i32,
 ) -> PyResult<()> {
-    Controls::default().run(py, |runtime| {
+    run(py, None, |runtime| {
         let svm_type = SvmType::new(facts.svm_type)?;
         let model = LibsvmModel::new(svm_type, &model.0, &facts.labels, &|column| column as i32 + first_index)?;
         let mut model = model.with_class_order(&facts.order)?;
@@ -171,8 +169,7 @@ fn write_libsvm_model(
 /// The solver type, the labels in ascending order, the bias and the weights.
 #[pyfunction]
 fn read_liblinear_model(py: Python<'_>, origin: Origin) -> PyResult<(u32, Vec<i32>, f64, ExportedWeights<'_>)> {
-    let model =
-        Controls::default().run(py, |runtime| LiblinearModel::read(origin.open()?, &runtime)?.with_sorted_labels())?;
+    let model = run(py, None, |runtime| LiblinearModel::read(origin.open()?, &runtime)?.with_sorted_labels())?;
     Ok((model.solver.number(), model.labels, model.bias, export_weights(py, &model.functions)?))
 }
 
@@ -182,13 +179,13 @@ fn write_liblinear_model(py: Python, destination: Destination, model: (u32, Vec<
     let (solver, labels, bias, weights) = model;
     let (solver, functions) = (Solver::new(solver).map_err(to_python)?, weights.owned_model()?);
     let model = LiblinearModel { solver, labels, bias, functions };
-    Controls::default().run(py, |runtime| destination.write(|out| model.write(out, &runtime)))
+    run(py, None, |runtime| destination.write(|out| model.write(out, &runtime)))
 }
 
 /// Gives a file these contents, wholly or not at all.
 #[pyfunction]
 fn write_bytes(py: Python, path: PathBuf, bytes: &[u8]) -> PyResult<()> {
-    Controls::default().run(py, |_| write_file(&path, |out| Ok(out.write_all(bytes)?)))
+    run(py, None, |_| write_file(&path, |out| Ok(out.write_all(bytes)?)))
 }
 
 #[pymodule(submodule)]

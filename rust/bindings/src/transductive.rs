@@ -1,20 +1,19 @@
 //! The transductive machine.
 
-use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use widemargin::{Balance, FitOptions, LinearOptions, Transduction, Transductive};
+use widemargin::{Balance, LinearOptions, Transduction, Transductive};
 
-use crate::arrays::{BorrowedMatrix, class_array};
+use crate::arrays::{BorrowedMatrix, Numbers, numbers};
 use crate::gateway::Controls;
 use crate::kernel_model::KernelModel;
 use crate::linear::export_weights;
-use crate::privileged::QpSettings;
+
 use crate::reports::{self, ReportRow};
 use crate::settings::{KernelInput, Outcomes};
 
 /// The model, each row's class, and one report.
-type Fitted<'py> = (Py<PyAny>, Bound<'py, PyArray1<isize>>, Vec<ReportRow>);
+type Fitted<'py> = (Py<PyAny>, Numbers<'py>, Vec<ReportRow>);
 
 #[derive(FromPyObject)]
 struct Settings {
@@ -64,12 +63,11 @@ pub mod transductive {
         controls: &Controls,
     ) -> PyResult<Fitted<'py>> {
         let (py, settings, x) = (estimator.py(), estimator.extract::<Settings>()?, x.view()?);
-        let (machine, given, [sample_weight, class_weight]) =
-            (settings.machine(&prior), outcomes.labels()?, outcomes.weights()?);
-        let options = LinearOptions { sample_weight, class_weight, tol: settings.tol, ..LinearOptions::default() };
+        let (machine, given) = (settings.machine(&prior), outcomes.labels()?);
+        let options = LinearOptions { tol: settings.tol, ..outcomes.linear_options()? };
         let Transduction { model, labels, report } =
             controls.run(py, |runtime| machine.fit_linear(x, given, &LinearOptions { runtime, ..options }))?;
-        Ok((export_weights(py, &model)?.into_py_any(py)?, class_array(py, labels), reports::rows(&[report])))
+        Ok((export_weights(py, &model)?.into_py_any(py)?, numbers(py, labels), reports::rows(&[report])))
     }
 
     /// A kernel model, by the concave-convex procedure.
@@ -83,10 +81,9 @@ pub mod transductive {
     ) -> PyResult<Fitted<'py>> {
         let (py, machine, given) =
             (estimator.py(), estimator.extract::<Settings>()?.machine(&prior), outcomes.labels()?);
-        let options = estimator.extract::<QpSettings>()?.options(&outcomes)?;
-        let Transduction { model, labels, report } = x.with_samples(estimator, |samples| {
-            controls.run(py, |runtime| machine.fit(samples, given, &FitOptions { runtime, ..options }))
-        })?;
-        Ok((KernelModel(model.into()).into_py_any(py)?, class_array(py, labels), reports::rows(&[report])))
+        let options = outcomes.kernel_options(estimator)?;
+        let Transduction { model, labels, report } =
+            x.fit(estimator, options, controls, |samples, options| machine.fit(samples, given, options))?;
+        Ok((KernelModel(model.into()).into_py_any(py)?, numbers(py, labels), reports::rows(&[report])))
     }
 }

@@ -1,10 +1,10 @@
 //! `wm-train`.
 
-use widemargin::selection::{Candidate, Machine, cross_validate, noise_scale};
+use widemargin::selection::{Candidate, cross_validate, noise_scale};
 use widemargin::text::{Columns, Dialect, General, LibsvmModel, SvmType, Table};
 use widemargin::{
-    DensityMarks, Fit, FitOptions, Gamma, Kernel, KernelKind, KernelSpec, Matrix, NuSvc, NuSvr, OneClass, Result,
-    Samples, Svc, Svr, Task,
+    DensityMarks, Fit, FitOptions, Kernel, KernelKind, Machine, Matrix, NuSvc, NuSvr, OneClass, Result, Samples, Svc,
+    Svr, Task,
 };
 
 use crate::arguments::{Arguments, QUIET, WEIGHT};
@@ -109,9 +109,7 @@ impl Data {
 
     fn samples(&self) -> Result<Samples<'_>> {
         Ok(match self.kernel {
-            Some(Kernel { kind, gamma, coef0, degree }) => {
-                Samples::Features(self.matrix()?, KernelSpec { kind, gamma: Gamma::Value(gamma), coef0, degree })
-            }
+            Some(kernel) => Samples::Features(self.matrix()?, kernel.into()),
             None => Samples::Precomputed(self.matrix()?),
         })
     }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use widemargin::selection::{Answer, Cells, Fold, Outcomes, Plan, in_row_order};
+use widemargin::selection::{Answer, Cells, Fold, Plan, in_row_order};
 use widemargin::text::{Classes, Dialect, Reader, Table, check_writable};
-use widemargin::{Report, Result, Runtime, Status, Task};
+use widemargin::{Outcomes, Report, Result, Runtime, Status, Task};
 
 use crate::arguments::{Arguments, Flag, open};
 use crate::console::Console;

@@ -56,3 +56,23 @@ pub(crate) fn check_parameter(name: &str, value: impl Display, in_range: bool, r
     ensure!(in_range, "The '{name}' parameter must be in the range {range}. Got {value} instead.");
     Ok(())
 }
+
+pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
+    check_parameter(name, value, value > 0.0 && value.is_finite(), "(0, inf)")
+}
+
+pub(crate) fn check_non_negative(name: &str, value: f64) -> Result<()> {
+    check_parameter(name, value, value >= 0.0 && value.is_finite(), "[0, inf)")
+}
+
+/// The option that has this name. `what` is the parameter that is being set.
+pub fn choose<T>(what: &str, name: &str, options: impl IntoIterator<Item = (&'static str, T)>) -> Result<T> {
+    let mut others = Vec::new();
+    for (known, option) in options {
+        if known == name {
+            return Ok(option);
+        }
+        others.push(known);
+    }
+    Err(Error::Invalid(format!("The '{what}' parameter must be one of {others:?}. Got {name:?} instead.")))
+}

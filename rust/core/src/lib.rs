@@ -31,19 +31,15 @@ mod solver;
 pub mod structured;
 pub mod text;
 
-pub use data::{Floats, Indices, Layout, Matrix, OwnedMatrix};
-pub use error::{Error, Result};
+pub use data::{Floats, Indices, Layout, Matrix, Outcomes, OwnedMatrix};
+pub use error::{Error, Result, choose};
 pub use exec::{Monitor, Runtime, default_threads, set_thread_limit};
-pub use format::{Annex, Model, ModelFile, write_atomically};
+pub use format::{Annex, ModelFile, write_atomically};
 pub use kernel::{Gamma, Kernel, KernelCallback, KernelKind, KernelSpec, Samples};
-pub use machine::{
-    Balance, Bayesian, BayesianFit, Clustering, Clusters, Fit, FitOptions, FunctionFit, Inference, LeastSquares,
-    LeastSquaresFit, Linear, LinearFit, LinearOneClass, LinearOptions, Method, NuSvc, NuSvr, OneClass, Privileged,
-    Query, Svc, Svdd, Svr, SystemSolver, Transduction, Transductive, UNLABELED,
-};
+pub use machine::*;
 pub use model::{
-    Basis, Calibration, Code, Decision, Decoding, DensityMarks, KernelModel, KernelParts, LinearModel, Posterior,
-    Spread, Task, laplace_scale, probit_probabilities,
+    Basis, Calibration, Code, Decision, Decoding, DensityMarks, KernelModel, KernelParts, LinearModel, Model, NEVER,
+    Posterior, Spread, Task, laplace_scale, probit_probabilities,
 };
 pub use multiclass::{CodeDesign, CrammerSinger, Joint, Pegasos, PegasosState, Reduction, l1_min_c};
 pub use simd::{instruction_set, instruction_sets};

@@ -92,7 +92,7 @@ impl<'a> Design<'a> {
 
     /// Checks the values, and counts the non-zeros in each part of the rows.
     fn count(exec: Exec, x: Matrix) -> Result<Vec<usize>> {
-        ensure!(x.columns > 0, "X has 0 features, but at least one is needed");
+        x.check_has_features()?;
         count_nonzeros(exec, x, MAX_MAGNITUDE, TASK_SIZE.div_ceil(x.row_size()) * x.row_size())
     }
 

@@ -175,6 +175,18 @@ impl<'a> Matrix<'a> {
         self.layout
     }
 
+    pub(crate) fn check_has_features(&self) -> Result<()> {
+        ensure!(self.columns > 0, "X has 0 features, but at least one is needed");
+        Ok(())
+    }
+
+    /// Refuses input that does not have a model's number of columns.
+    pub(crate) fn check_width(&self, expected: usize) -> Result<()> {
+        let given = self.columns;
+        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        Ok(())
+    }
+
     /// The memory that the values and their indices take, about.
     pub(crate) fn bytes(&self) -> usize {
         with_floats!(self.values, values => size_of_val(values))

@@ -3,7 +3,7 @@
 use super::matrix::{Matrix, with_floats};
 use super::reader::RowReader;
 use super::weights::Weights;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::simd::{Isa, Real, sum_pairs, vectorized};
 
@@ -13,16 +13,7 @@ pub(crate) const MAX_MAGNITUDE: f64 = 1e140;
 /// Values that one task reads.
 const TASK_SIZE: usize = 1 << 17;
 
-/// Refuses regression targets that are not finite, or not one for each row.
-pub(crate) fn check_targets(y: &[f64], rows: usize) -> Result<()> {
-    ensure!(y.len() == rows, "X has {rows} samples, but y has {}.", y.len());
-    for (row, &value) in y.iter().enumerate() {
-        ensure!(value.abs() <= MAX_MAGNITUDE, "Input y contains {} in row {row}.", describe(value, MAX_MAGNITUDE));
-    }
-    Ok(())
-}
-
-fn describe(value: f64, limit: f64) -> String {
+pub(super) fn describe(value: f64, limit: f64) -> String {
     match value {
         _ if value.is_nan() => "NaN".to_owned(),
         _ if value.is_infinite() => "infinity".to_owned(),

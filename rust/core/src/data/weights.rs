@@ -54,3 +54,12 @@ impl Weights {
         crate::simd::sum_pairs(&self.values, &self.values, |weight, _| weight)
     }
 }
+
+/// Refuses factors on the losses that would overflow or vanish in a solver.
+pub(crate) fn check_costs(mut costs: impl Iterator<Item = f64>) -> Result<()> {
+    ensure!(
+        costs.all(|cost| (1e-100..=1e100).contains(&cost)),
+        "C times a row's weight must lie between 1e-100 and 1e100"
+    );
+    Ok(())
+}

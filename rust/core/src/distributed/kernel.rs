@@ -3,16 +3,16 @@
 //! Each shard keeps its rows' coefficients `b` and their entries of `Kb`, and nominates its worst violators. The
 //! coordinator solves for the nominees with all other coefficients fixed, and sends out the rows that changed.
 
-use crate::data::{Matrix, OwnedMatrix, Weights, check_targets};
+use crate::data::{Matrix, OwnedMatrix, Weights, check_length, check_targets};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
 use crate::kernel::{Access, Kernel, KernelUse, Samples, TrainingKernel};
-use crate::machine::{Examples, FitOptions, Formulation, Reading, solve};
+use crate::machine::{Examples, FitOptions, Machine, Program, Reading, solve};
 use crate::model::{Basis, KernelModel, KernelParts, Task};
-use crate::selection::Machine;
+
 use crate::simd::add_scaled;
 use crate::solver::Report;
-use crate::solver::qp::{Problem, Solution};
+use crate::solver::qp::{Problem, Solution, scramble};
 
 /// Some of the variables of a C-SVC or an epsilon-SVR.
 #[derive(Clone, Copy)]
@@ -92,18 +92,11 @@ impl KernelShard<'_> {
     /// The best coefficients for these rows, `x`, while all others stay as they are.
     pub fn improve(&self, x: Matrix, kernel: Kernel, options: &FitOptions) -> Result<(Vec<f64>, Report)> {
         let (mut problem, weights) = self.problem()?;
-        ensure!(x.rows() == self.targets.len(), "X has {} samples, but y has {}.", x.rows(), self.targets.len());
+        check_length(self.targets.len(), x.rows())?;
         options.check()?;
         let samples = Samples::Features(x, kernel.into());
         options.runtime.run(samples.work(), |exec| {
-            let usage = KernelUse {
-                weights: &weights,
-                classes: vec![weights.rows().to_vec()],
-                problems: 1,
-                sums_to_zero: false,
-                access: Access::Values,
-                cache_size: options.cache_size,
-            };
+            let usage = KernelUse { access: Access::Values, ..options.kernel_use(&weights) };
             let kernel = TrainingKernel::new(exec, samples, usage)?;
             let order = kernel.samples_of(&[0]);
             let terms: Vec<_> =
@@ -118,15 +111,8 @@ impl KernelShard<'_> {
             (problem.variables, problem.sums) = (moved.collect(), vec![self.values.iter().sum()]);
             let restricted = Restricted { problem, whole: self.machine.formulation() };
             let examples = Examples { samples: order, targets: Vec::new(), weights: &weights };
-            let solved = solve(
-                exec,
-                &restricted,
-                &kernel,
-                &examples,
-                options,
-                Some(&terms[..]).filter(|terms| !terms.is_empty()),
-                0.0,
-            )?;
+            let start = Some(&terms[..]).filter(|terms| !terms.is_empty());
+            let solved = solve(exec, &restricted, &kernel, &examples, options, start, 0.0)?;
             let mut values = vec![0.0; x.rows()];
             solved.terms.iter().for_each(|&(row, value)| values[row as usize] = value);
             Ok((values, solved.report))
@@ -135,20 +121,16 @@ impl KernelShard<'_> {
 }
 
 fn scrambled(entry: &(f64, u32)) -> u32 {
-    crate::solver::qp::scramble(entry.1)
+    scramble(entry.1)
 }
 
 /// A program that is already stated.
 struct Restricted<'a> {
     problem: Problem,
-    whole: &'a dyn Formulation,
+    whole: &'a dyn Program,
 }
 
-impl Formulation for Restricted<'_> {
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-
+impl Program for Restricted<'_> {
     fn problem(&self, _: &Examples) -> Result<Problem> {
         Ok(self.problem.clone())
     }

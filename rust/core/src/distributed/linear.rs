@@ -1,9 +1,9 @@
 //! A linear function over shards, by Newton's method on summed Hessians.
 
-use crate::data::{Design, Matrix, check_targets, far_off_centre};
+use crate::data::{Design, Matrix, check_costs, check_targets, check_values, far_off_centre};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
-use crate::machine::{Linear, LinearOptions, check_costs};
+use crate::machine::{Linear, LinearOptions};
 use crate::solver::Report;
 use crate::solver::linear::sharded::{self, MEMORY, Reply, Request, Shape};
 use crate::solver::linear::{Intercept, Penalty, Problem};
@@ -11,7 +11,7 @@ use crate::solver::linear::{Intercept, Penalty, Problem};
 /// A point to subtract from every shard's rows, found from those of one: its columns that are far from zero.
 pub fn common_shift(x: Matrix, options: &LinearOptions) -> Result<Vec<(u32, f64)>> {
     let rows = Vec::from_iter(0..x.rows() as u32);
-    options.runtime.run(0.0, |exec| crate::data::check_values(exec, x))?;
+    options.runtime.run(0.0, |exec| check_values(exec, x))?;
     Ok(if options.intercept == Intercept::Free && x.rows() > 0 { far_off_centre(x, &rows) } else { Vec::new() })
 }
 
@@ -43,12 +43,8 @@ impl LinearShard<'_> {
         runtime.run(16.0 * (count * x.row_size()) as f64, |exec| {
             let (design, mut reply) = (Design::shifted(exec, x, shift.to_vec())?, Reply::default());
             let examples = (0..count).map(|row| (row as u32, targets[row], machine.c * weights[row]));
-            reply.add(
-                exec,
-                &Problem::new(&design, examples, machine.loss, Penalty::L2, Intercept::Free),
-                memory,
-                &request,
-            )?;
+            let problem = Problem::new(&design, examples, machine.loss, Penalty::L2, Intercept::Free);
+            reply.add(exec, &problem, memory, &request)?;
             Ok(reply.into_numbers())
         })
     }

@@ -5,6 +5,8 @@
 
 mod kernel;
 mod linear;
+mod outcomes;
 
 pub use kernel::{KernelShard, Standing, add_expansion};
 pub use linear::{LinearShard, common_shift, coordinate_linear};
+pub use outcomes::{against_rest, check_outcomes};

@@ -5,6 +5,5 @@ mod kernel_model;
 mod model_file;
 mod output;
 
-pub use crate::model::Model;
 pub use model_file::{Annex, ModelFile};
 pub use output::{Output, check_writable, write_atomically, write_file};

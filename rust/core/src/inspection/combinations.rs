@@ -2,9 +2,9 @@
 
 use crate::data::{Matrix, RowReader, Weights, subtract};
 use crate::error::Result;
-use crate::exec::{Exec, try_with_capacity};
-use crate::kernel::{Access, KernelKind, KernelSpec, KernelUse, Samples, TrainingKernel};
-use crate::linalg::row_products;
+use crate::exec::Exec;
+use crate::kernel::{Access, KernelSpec, KernelUse, Samples, TrainingKernel};
+use crate::linalg::{row_products, zeros};
 use crate::simd::add_scaled;
 
 /// Weights that one task holds at most, and the rows and columns of X that it transposes at a time.
@@ -20,14 +20,9 @@ pub(super) fn linear_kernel<'a>(
     cache_size: Option<f64>,
 ) -> Result<TrainingKernel<'a>> {
     let weights = Weights::new(None, x.rows())?;
-    let classes = vec![weights.rows().to_vec()];
     let usage =
-        KernelUse { weights: &weights, classes, problems: usize::MAX, sums_to_zero: is_centred, access, cache_size };
-    TrainingKernel::new(
-        exec,
-        Samples::Features(x, KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() }),
-        usage,
-    )
+        KernelUse { problems: usize::MAX, sums_to_zero: is_centred, cache_size, ..KernelUse::new(&weights, access) };
+    TrainingKernel::new(exec, Samples::Features(x, KernelSpec::LINEAR), usage)
 }
 
 /// How many weight vectors to make at a time.
@@ -38,8 +33,7 @@ pub(super) fn batch_size(x: Matrix) -> usize {
 /// `Σ coefficient · row` for each vector of `coefficients`, one after another.
 pub(super) fn combine(exec: Exec, x: Matrix, coefficients: &[Vec<f64>]) -> Result<Vec<f64>> {
     let (width, mut reader) = (x.columns(), RowReader::new(x));
-    let mut weights = try_with_capacity(coefficients.len() * width)?;
-    weights.resize(coefficients.len() * width, 0.0);
+    let mut weights = zeros(coefficients.len(), width)?;
     if x.is_sparse() {
         for (coefficients, weights) in coefficients.iter().zip(weights.chunks_mut(width)) {
             exec.check()?;

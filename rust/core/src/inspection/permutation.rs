@@ -8,14 +8,14 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::combinations::{batch_size, combine, linear_kernel, sum_over_batches, varying_columns};
-use crate::data::{Matrix, RowReader, Weights, check_targets, check_values};
+use crate::data::{Matrix, Outcomes, RowReader, Weights, check_targets, check_values};
 use crate::error::{Result, check_parameter, ensure};
 use crate::exec::{Buffer, Exec, Runtime, require_memory};
 use crate::kernel::{Access, LowRankFactor, Measures, TrainingKernel};
-use crate::machine::{Examples, FitOptions, Linear, LinearOptions, solve};
+use crate::machine::{Examples, FitOptions, Linear, LinearOptions, Machine, solve};
 use crate::model::Task;
 use crate::multiclass::Labels;
-use crate::selection::{LinearMachine, Machine, Outcomes};
+use crate::selection::LinearMachine;
 use crate::solver::linear::{Intercept, Penalty};
 use crate::solver::{Report, Status};
 
@@ -130,9 +130,7 @@ impl Permutations<'_> {
             self.fit_all(exec, outcomes, kernel.max_solvers(), !is_wide, |outcomes| {
                 let (targets, weights): (Vec<f64>, Weights) = if machine.task() == Task::Classification {
                     let labels = Labels::new(outcomes.labels()?, x.rows(), None, options.class_weight)?;
-                    machine.check_balance(
-                        labels.classes.iter().map(|rows| rows.iter().map(|&row| labels.weights.of(row)).sum()),
-                    )?;
+
                     (labels.of_row.iter().map(|&label| 2.0 * f64::from(label) - 1.0).collect(), labels.weights)
                 } else {
                     (outcomes.targets()?.to_vec(), Weights::new(None, x.rows())?)

@@ -3,12 +3,10 @@
 //! Every kernel is computed as `curve(scale * measure(x, z) + offset(x) + offset(z))`, where the measure is a sum
 //! over columns.
 
-use std::f64::consts::LOG2_E;
-use std::marker::PhantomData;
-
-use super::function::{Kernel, KernelKind};
+use super::family::{Argument, Geometry, KernelKind, Rounding};
+use super::function::Kernel;
 use super::survey::Survey;
-use super::transform::Curve;
+use super::transform::Passes;
 use crate::data::densify;
 use crate::simd::{Isa, Real};
 
@@ -63,7 +61,9 @@ impl CommonColumns {
 pub(crate) struct Encoding<T> {
     pub(super) isa: Isa,
     pub(super) kernel: Kernel,
-    pub(super) curve: Curve,
+    pub(super) geometry: Geometry,
+    pub(super) argument: Argument,
+    pub(super) passes: Passes<T>,
     pub(super) form: Form,
     pub(super) measure: Measure,
     /// The number of `T` in a dense row, or of common columns.
@@ -76,7 +76,6 @@ pub(crate) struct Encoding<T> {
     /// The distance beyond which kernel values are dropped, if so many pairs are that far apart that it pays.
     pub(super) reach: Option<f64>,
     cost: usize,
-    precision: PhantomData<T>,
 }
 
 impl Survey {
@@ -87,7 +86,7 @@ impl Survey {
 
     pub(super) fn suits_grid(&self) -> bool {
         let columns = self.columns as f64;
-        self.kernel.kind != KernelKind::Laplacian && columns >= 16.0 && columns < 4.4 * self.nonzeros + 16.0
+        self.kernel.geometry() != Geometry::AbsoluteDistance && columns >= 16.0 && columns < 4.4 * self.nonzeros + 16.0
     }
 
     /// The size of the terms that cancel when a radial kernel's exponent is computed from norms.
@@ -98,8 +97,8 @@ impl Survey {
     /// The form and measure for floating-point rows. Differences replace products where the cancellation passes
     /// `dense_limit`, if that is nearly free, or else `sparse_limit`.
     fn float_plan(&self, dense_limit: f64, sparse_limit: f64) -> (Form, Measure) {
-        let (product, difference) = match self.kernel.kind {
-            KernelKind::Laplacian => (Measure::Overlap, Measure::AbsoluteDifference),
+        let (product, difference) = match self.kernel.geometry() {
+            Geometry::AbsoluteDistance => (Measure::Overlap, Measure::AbsoluteDifference),
             _ => (Measure::Product, Measure::SquaredDifference),
         };
         let cancellation = self.cancellation();
@@ -143,12 +142,14 @@ impl<T: Real> Encoding<T> {
             Form::Merged => (0, (100.0 * survey.nonzeros) as usize),
         };
         let sparse = matches!(form, Form::Sparse | Form::Merged);
-        let reach = -Self::NEGLIGIBLE / LOG2_E / kernel.gamma;
+        let family = kernel.kind.family();
         let boxed = matches!(form, Form::Dense | Form::Sparse) && width == columns && columns <= 256;
         Self {
             isa,
             kernel,
-            curve: Curve::of(&kernel),
+            geometry: family.geometry(),
+            argument: family.argument(&kernel),
+            passes: kernel.kind.passes(),
             form,
             measure,
             width,
@@ -159,9 +160,8 @@ impl<T: Real> Encoding<T> {
             centre: survey.centre.clone(),
             dense_centre: if sparse { Vec::new() } else { densify(&survey.centre, columns) },
             max_norm: survey.max_norm,
-            reach: (kernel.is_radial() && boxed && survey.usual_distance > reach).then_some(reach),
+            reach: family.reach(&kernel, Self::NEGLIGIBLE).filter(|&reach| boxed && survey.usual_distance > reach),
             cost: cost + 16,
-            precision: PhantomData,
         }
     }
 
@@ -184,32 +184,26 @@ impl<T: Real> Encoding<T> {
         Self { reach: None, ..self }
     }
 
-    /// This encoding, giving the argument of its curve in place of the kernel value.
+    /// This encoding, giving its scaled measure in place of the kernel value.
     pub(super) fn without_curve(self) -> Self {
-        Self { curve: Curve::Power(1), ..self.without_skipping() }
+        let argument = Argument { shift: 0.0, ..self.argument };
+        Self { argument, passes: KernelKind::Linear.passes(), ..self.without_skipping() }
     }
 
-    fn uses_differences(&self) -> bool {
-        matches!(self.measure, Measure::SquaredDifference | Measure::AbsoluteDifference)
+    /// Whether a distance is computed as `norm(x) + norm(z) - 2 measure(x, z)`.
+    #[inline(always)]
+    fn uses_norms(&self) -> bool {
+        self.geometry != Geometry::Product && matches!(self.measure, Measure::Product | Measure::Overlap)
     }
 
     pub(super) fn scale(&self) -> T {
         let unit = if let Form::Grid { step } = self.form { step * step } else { 1.0 };
-        T::of(match self.kernel.kind {
-            KernelKind::Linear => unit,
-            KernelKind::Poly | KernelKind::Sigmoid => unit * self.kernel.gamma,
-            _ if self.uses_differences() => -LOG2_E * self.kernel.gamma,
-            _ => 2.0 * LOG2_E * unit * self.kernel.gamma,
-        })
+        T::of(if self.uses_norms() { -2.0 } else { 1.0 } * unit * self.argument.scale)
     }
 
     #[inline(always)]
     pub(super) fn offset(&self, norm: f64) -> T {
-        T::of(match self.kernel.kind {
-            KernelKind::Poly | KernelKind::Sigmoid => self.kernel.coef0 / 2.0,
-            _ if self.kernel.kind == KernelKind::Linear || self.uses_differences() => 0.0,
-            _ => -LOG2_E * self.kernel.gamma * norm,
-        })
+        T::of(self.argument.shift / 2.0 + if self.uses_norms() { self.argument.scale * norm } else { 0.0 })
     }
 
     /// How wrong a computed value `K` between a row of this norm and a surveyed row can be.
@@ -218,27 +212,15 @@ impl<T: Real> Encoding<T> {
     pub fn rounding(&self, norm: f64) -> Rounding {
         let terms = if let Form::Grid { .. } = self.form { 16.0 } else { self.cost as f64 };
         let measure_error = T::ROUNDING * (2.0 + terms.sqrt() / 2.0);
-        let Kernel { gamma, coef0, degree, .. } = self.kernel;
-        let product = (norm * self.max_norm).sqrt();
-        let (relative, absolute) = match self.kernel.kind {
-            KernelKind::Linear => (0.0, measure_error * product),
-            KernelKind::Poly => (0.0, measure_error * f64::from(degree) * self.kernel.magnitude(product)),
-            KernelKind::Sigmoid => (0.0, measure_error * (1.0 + gamma * product + coef0.abs())),
-            _ => {
-                let sizes = gamma * (norm + self.max_norm);
-                let exponent = match self.measure {
-                    Measure::SquaredDifference => 8.0 + 2.0 * sizes.sqrt(),
-                    _ => sizes,
-                };
-                // Past an error of 1 in the exponent, the computed value says nothing about the true one.
-                let lost = if measure_error * exponent > 0.5 { f64::INFINITY } else { 0.0 };
-                (
-                    measure_error * exponent,
-                    lost + if self.is_local() { Self::NEGLIGIBLE } else { T::MIN_EXPONENT }.exp2(),
-                )
-            }
+        let sizes = self.kernel.gamma * (norm + self.max_norm);
+        let dropped = if self.is_local() { Self::NEGLIGIBLE } else { T::MIN_EXPONENT };
+        let (size, floor) = match (self.geometry, self.measure) {
+            (Geometry::Product, _) => ((norm * self.max_norm).sqrt(), 0.0),
+            (_, Measure::SquaredDifference) => (8.0 + 2.0 * sizes.sqrt(), dropped.exp2()),
+            _ => (sizes, dropped.exp2()),
         };
-        Rounding { relative: relative + 4.0 * T::ROUNDING, absolute }
+        let Rounding { relative, absolute } = self.kernel.kind.family().rounding(&self.kernel, measure_error, size);
+        Rounding { relative: relative + 4.0 * T::ROUNDING, absolute: absolute + floor }
     }
 
     /// A bound on the error of any kernel value between surveyed rows.
@@ -246,10 +228,4 @@ impl<T: Real> Encoding<T> {
         let rounding = self.rounding(self.max_norm);
         rounding.relative * self.kernel.magnitude(self.max_norm) + rounding.absolute
     }
-}
-
-/// A computed kernel value `K` is within `relative * |K| + absolute` of the true one.
-pub(crate) struct Rounding {
-    pub relative: f64,
-    pub absolute: f64,
 }

@@ -1,36 +1,30 @@
-//! The built-in kernel functions and their parameters.
+//! A built-in kernel with its parameters.
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::family::{Geometry, KernelKind};
 use crate::data::{Matrix, Weights, variance};
-use crate::error::{Error, Result, check_parameter, ensure};
+use crate::error::{Error, Result, check_parameter, choose, ensure};
 use crate::exec::Exec;
 
-/// A family of kernel functions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum KernelKind {
-    /// `x·z`
-    Linear,
-    /// `(gamma x·z + coef0)^degree`
-    Poly,
-    /// `exp(-gamma |x - z|²)`
-    #[default]
-    Rbf,
-    /// `tanh(gamma x·z + coef0)`, which is not positive semidefinite
-    Sigmoid,
-    /// `exp(-gamma |x - z|₁)`
-    Laplacian,
+impl KernelKind {
+    /// Which of `degree`, `gamma` and `coef0` the family reads.
+    pub fn parameters(self) -> &'static [&'static str] {
+        self.family().parameters()
+    }
+
+    pub(crate) fn has_gamma(self) -> bool {
+        self.parameters().contains(&"gamma")
+    }
 }
 
 impl FromStr for KernelKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name))
-            .map_err(|error| Error::Invalid(format!("kernel: {error}")))
+        choose("kernel", name, Self::ALL.iter().map(|&kind| (kind.name(), kind)))
     }
 }
 
@@ -61,16 +55,19 @@ pub struct KernelSpec {
 
 impl Default for KernelSpec {
     fn default() -> Self {
-        Self { kind: KernelKind::Rbf, gamma: Gamma::Scale, coef0: 0.0, degree: 3 }
+        Self { kind: KernelKind::Rbf, ..Self::LINEAR }
     }
 }
 
 impl KernelSpec {
+    /// `x·z`
+    pub const LINEAR: Self = Self { kind: KernelKind::Linear, gamma: Gamma::Scale, coef0: 0.0, degree: 3 };
+
     pub(crate) fn resolve(self, exec: Exec, x: Matrix, weights: &Weights) -> Result<Kernel> {
         let features = x.columns() as f64;
         let gamma = match self.gamma {
             Gamma::Value(gamma) => gamma,
-            _ if self.kind == KernelKind::Linear => 1.0,
+            _ if !self.kind.has_gamma() => 1.0,
             Gamma::Auto => 1.0 / features,
             Gamma::Scale => {
                 let variance = variance(exec, x, weights)?;
@@ -110,32 +107,27 @@ impl Kernel {
         check_parameter("coef0", self.coef0, self.coef0.is_finite(), "(-inf, inf)")
     }
 
-    /// Whether the kernel depends on `x - z` alone, and falls from 1 as that grows.
-    pub(crate) fn is_radial(&self) -> bool {
-        matches!(self.kind, KernelKind::Rbf | KernelKind::Laplacian)
+    pub(crate) fn geometry(&self) -> Geometry {
+        self.kind.family().geometry()
     }
 
-    /// One coordinate's part in a row's norm, or in a distance.
-    #[inline(always)]
-    pub(crate) fn norm_term(&self, value: f64) -> f64 {
-        if self.kind == KernelKind::Laplacian { value.abs() } else { value * value }
+    /// Whether the kernel depends on `x - z` alone, and falls from 1 as that grows.
+    pub(crate) fn is_radial(&self) -> bool {
+        self.geometry() != Geometry::Product
+    }
+
+    /// Whether the kernel is positive semidefinite on any data.
+    pub(crate) fn is_definite(&self) -> bool {
+        self.kind.family().is_definite(self)
     }
 
     /// `K(x, x)` for a row of this squared norm.
     pub(crate) fn diagonal(&self, norm: f64) -> f64 {
-        match self.kind {
-            KernelKind::Linear => norm,
-            KernelKind::Poly => (self.gamma * norm + self.coef0).powf(f64::from(self.degree)),
-            KernelKind::Sigmoid => (self.gamma * norm + self.coef0).tanh(),
-            KernelKind::Rbf | KernelKind::Laplacian => 1.0,
-        }
+        if self.is_radial() { 1.0 } else { self.kind.family().value(self, norm) }
     }
 
     /// A bound on `|K(x, z)|` for rows of at most this squared norm.
     pub(crate) fn magnitude(&self, norm: f64) -> f64 {
-        match self.kind {
-            KernelKind::Sigmoid => 1.0,
-            _ => Self { coef0: self.coef0.abs(), ..*self }.diagonal(norm),
-        }
+        self.kind.family().magnitude(self, norm)
     }
 }

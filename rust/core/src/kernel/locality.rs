@@ -1,7 +1,7 @@
 //! Skips tiles of a narrow radial kernel: rows are ordered by neighbourhood, and far-apart boxes are never multiplied.
 
 use super::encoding::{Encoding, Form};
-use super::function::KernelKind;
+use super::family::Geometry;
 use super::rows::Rows;
 use crate::data::{Matrix, RowReader, spread};
 use crate::error::Result;
@@ -63,7 +63,7 @@ impl Bounds {
     pub fn out_of_reach<T: Real>(&self, other: &Self, encoding: &Encoding<T>) -> bool {
         let gap = |low: f64, high: f64| if low > high { low - high } else { 0.0 };
         let sides = [(&self.low, &other.high), (&other.low, &self.high)];
-        let distance: f64 = vectorized!(encoding.isa, _ => if encoding.kernel.kind == KernelKind::Laplacian {
+        let distance: f64 = vectorized!(encoding.isa, _ => if encoding.geometry == Geometry::AbsoluteDistance {
             sum_pairs(sides[0].0, sides[0].1, gap) + sum_pairs(sides[1].0, sides[1].1, gap)
         } else {
             let squared = |low, high| gap(low, high) * gap(low, high);

@@ -5,16 +5,17 @@
 //! through [`Gram`], which [`TrainingKernel`] provides for features, precomputed matrices and callbacks alike.
 
 mod budget;
+mod by_weights;
 mod cache;
 mod cached;
 mod encoding;
 mod expansions;
 mod extended;
+mod family;
 mod features;
 mod function;
 mod gram;
 mod grid;
-mod linear;
 mod locality;
 mod lookup;
 mod low_rank;
@@ -32,11 +33,14 @@ mod tests;
 mod tile;
 mod training;
 mod transform;
+mod usage;
 
 pub(crate) use encoding::Encoding;
 pub(crate) use expansions::Expansions;
 pub(crate) use extended::ExtendedPolynomial;
-pub use function::{Gamma, Kernel, KernelKind, KernelSpec};
+pub(crate) use family::Geometry;
+pub use family::KernelKind;
+pub use function::{Gamma, Kernel, KernelSpec};
 pub(crate) use gram::{Gram, KernelView};
 pub(crate) use locality::order_by_neighbourhood;
 pub use lookup::KernelCallback;
@@ -50,4 +54,5 @@ pub(crate) use stored::Measures;
 pub(crate) use survey::Survey;
 pub(crate) use sweep::{BLOCK, STRIP, Sweep};
 pub(crate) use tile::{multiply, panel_width};
-pub(crate) use training::{Access, KernelUse, TrainingKernel};
+pub(crate) use training::TrainingKernel;
+pub(crate) use usage::{Access, KernelUse};

@@ -102,7 +102,7 @@ fn encode_dense<T: Real>(encoding: &Encoding<T>, x: Matrix, rows: &[u32], norms:
                 *out = T::of(value);
             }
             // The norm of the rounded row, so that its distance from itself comes out as zero.
-            *norm = sum_pairs(&centred, &centred, |value, _| encoding.kernel.norm_term(T::of(value).get()));
+            *norm = sum_pairs(&centred, &centred, |value, _| encoding.geometry.term(T::of(value).get()));
         }
     }
 }
@@ -112,7 +112,7 @@ fn encode_sparse<T: Real>(encoding: &Encoding<T>, x: Matrix, rows: &[u32], norms
     for (&row, norm) in rows.iter().zip(norms) {
         subtract(reader.entries(row as usize), &encoding.centre, |column, value| {
             let value = T::of(value);
-            *norm += encoding.kernel.norm_term(value.get());
+            *norm += encoding.geometry.term(value.get());
             match encoding.common.place(column) {
                 Some(place) => part.common.items.push((place, value)),
                 None => part.rare.items.push((column, value)),

@@ -4,11 +4,12 @@
 //! once for a whole grid. Each kernel then costs one pass of its curve.
 
 use super::budget::Budget;
-use super::function::{Kernel, KernelKind};
+use super::family::{Argument, KernelKind};
+use super::function::Kernel;
 use super::gram::Gram;
 use super::panels::CHUNK;
 use super::sweep::STRIP;
-use super::transform::{Curve, Tile};
+use super::transform::{Passes, Tile};
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::simd::{Isa, add_rows, dot};
@@ -18,10 +19,10 @@ const BAND: usize = 256;
 /// Skipping fewer columns than this costs more than summing them.
 const SHORT_GAP: u32 = 24;
 
-/// The argument of a reference kernel's curve, for every pair of some samples.
+/// The scaled product or distance, for every pair of some samples.
 pub(crate) struct Measures {
-    /// `None` where the values are the kernel's own.
-    reference: Option<Kernel>,
+    /// The factor on the measures; 1 where they are a supplied kernel's own values.
+    scale: f64,
     /// Each sample's row and column.
     pub(super) positions: Vec<u32>,
     size: usize,
@@ -38,13 +39,7 @@ impl Measures {
     }
 
     /// `gram` gives the measures, and `order` lists the samples, of `count` in all.
-    pub(super) fn new(
-        exec: Exec,
-        gram: &dyn Gram<f64>,
-        reference: Option<Kernel>,
-        order: &[u32],
-        count: usize,
-    ) -> Result<Self> {
+    pub(super) fn new(exec: Exec, gram: &dyn Gram<f64>, scale: f64, order: &[u32], count: usize) -> Result<Self> {
         let (size, stride) = (order.len(), order.len().next_multiple_of(CHUNK));
         let mut values = Buffer::zeroed(size * stride)?;
         // Each band is computed up to the diagonal, the longest first, and then mirrored.
@@ -67,7 +62,7 @@ impl Measures {
         }
         let mut positions = vec![0; count];
         (0..).zip(order).for_each(|(position, &sample)| positions[sample as usize] = position);
-        Ok(Self { reference, positions, size, stride, values })
+        Ok(Self { scale, positions, size, stride, values })
     }
 
     fn row(&self, sample: u32) -> std::ops::Range<usize> {
@@ -83,9 +78,9 @@ impl Measures {
 /// One kernel over the measures: stored in single precision, and worked out on demand in double.
 pub(super) struct StoredGram<'a> {
     measures: &'a Measures,
-    curve: Curve,
-    scale: f64,
-    offset: f64,
+    passes: Passes<f64>,
+    degree: u32,
+    argument: Argument,
     single: &'a [f32],
     /// The largest size of a value.
     pub magnitude: f64,
@@ -94,18 +89,14 @@ pub(super) struct StoredGram<'a> {
 impl<'a> StoredGram<'a> {
     /// `kernel` must be of the measures' family. Its values go to `space`, which outlives it to spare page faults.
     pub fn new(exec: Exec, measures: &'a Measures, kernel: Option<Kernel>, space: &'a mut Buffer<f32>) -> Result<Self> {
-        let (curve, scale, offset) = match kernel.zip(measures.reference) {
-            Some((kernel, reference)) if kernel.kind != KernelKind::Linear => (
-                Curve::of(&kernel),
-                kernel.gamma / reference.gamma,
-                if kernel.is_radial() { 0.0 } else { kernel.coef0 },
-            ),
-            _ => (Curve::Power(1), 1.0, 0.0),
-        };
-        let gram = Self { measures, curve, scale, offset, single: &[], magnitude: 1.0 };
+        // Supplied values pass through as the linear kernel's products do.
+        let own = kernel.unwrap_or(Kernel { kind: KernelKind::Linear, gamma: 1.0, coef0: 0.0, degree: 0 });
+        let Argument { scale, shift } = own.kind.family().argument(&own);
+        let (passes, argument) = (own.kind.passes(), Argument { scale: scale / measures.scale, shift });
+        let gram = Self { measures, passes, degree: own.degree, argument, single: &[], magnitude: 1.0 };
         const TASK: usize = 64 * STRIP * CHUNK;
         space.reuse(measures.size * measures.stride)?;
-        let is_radial = kernel.is_some_and(|kernel| kernel.is_radial());
+        let is_radial = own.is_radial();
         let sizes = exec.map(space.chunks_mut(TASK).zip(measures.values.chunks(TASK)), |(out, measures)| {
             let mut tile = [[0.0; CHUNK]; STRIP];
             for (out, measures) in out.chunks_mut(STRIP * CHUNK).zip(measures.chunks(STRIP * CHUNK)) {
@@ -121,10 +112,10 @@ impl<'a> StoredGram<'a> {
 
     /// Turns measures into kernel values.
     fn apply(&self, measures: &mut [[f64; CHUNK]]) {
-        let (isa, &Self { curve, scale, offset, .. }) = (Isa::active(), self);
+        let (isa, &Self { passes, degree, argument: Argument { scale, shift }, .. }) = (Isa::active(), self);
         for measures in measures.chunks_mut(STRIP) {
-            let row_offsets = &[offset; STRIP][..measures.len()];
-            Tile { isa, curve, scale, row_offsets, lane_offsets: &[0.0; CHUNK], lanes: CHUNK, measures }.values();
+            let (row_offsets, lane_offsets) = (&[shift; STRIP][..measures.len()], &[0.0; CHUNK]);
+            Tile { isa, passes, degree, scale, row_offsets, lane_offsets, lanes: CHUNK, measures }.values();
         }
     }
 

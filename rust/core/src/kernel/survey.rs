@@ -1,5 +1,6 @@
 //! What the data look like, whichever container they came in.
 
+use super::family::Geometry;
 use super::function::Kernel;
 use super::grid;
 use crate::data::{Matrix, RowReader, densify, median, sample_rows, spread, subtract};
@@ -41,7 +42,8 @@ impl Survey {
         let centre = if kernel.is_radial() { median(&sample) } else { shift.unwrap_or_default() };
         let mut centred = Vec::new();
         sample.iter().for_each(|row| subtract(row, &centre, |_, value| centred.push(value)));
-        let mut distances: Vec<f64> = sample.windows(2).map(|pair| distance(&kernel, &pair[0], &pair[1])).collect();
+        let mut distances: Vec<f64> =
+            sample.windows(2).map(|pair| distance(kernel.geometry(), &pair[0], &pair[1])).collect();
         distances.sort_by(f64::total_cmp);
         let mut survey = Self {
             kernel,
@@ -50,7 +52,7 @@ impl Survey {
             common: Vec::new(),
             grid_step: None,
             usual_distance: distances.get(distances.len() / 2).copied().unwrap_or(0.0),
-            max_norm: max_norm(exec, &kernel, x, rows, &centre)?,
+            max_norm: max_norm(exec, kernel.geometry(), x, rows, &centre)?,
             centre,
         };
         survey.grid_step = Some(centred).filter(|_| survey.suits_grid()).and_then(grid::find_step);
@@ -72,22 +74,22 @@ impl Survey {
 }
 
 /// The distance between two sparse rows, as the kernel measures it.
-pub(super) fn distance(kernel: &Kernel, a: &[(u32, f64)], b: &[(u32, f64)]) -> f64 {
+pub(super) fn distance(geometry: Geometry, a: &[(u32, f64)], b: &[(u32, f64)]) -> f64 {
     let mut sum = 0.0;
-    subtract(a, b, |_, difference| sum += kernel.norm_term(difference));
+    subtract(a, b, |_, difference| sum += geometry.term(difference));
     sum
 }
 
-fn max_norm(exec: Exec, kernel: &Kernel, x: Matrix, rows: &[u32], centre: &[(u32, f64)]) -> Result<f64> {
+fn max_norm(exec: Exec, geometry: Geometry, x: Matrix, rows: &[u32], centre: &[(u32, f64)]) -> Result<f64> {
     let dense_centre = if x.is_sparse() { Vec::new() } else { densify(centre, x.columns()) };
     let parts = rows.chunks(TASK_SIZE.div_ceil(x.row_size()));
     let maxima = exec.sized(4 * rows.len() * x.row_size()).map(parts, |rows| {
         let (mut reader, mut largest) = (RowReader::new(x), 0.0);
         vectorized!(Isa::active(), _ => for &row in rows {
             largest = f64::max(largest, if x.is_sparse() {
-                distance(kernel, reader.entries(row as usize), centre)
+                distance(geometry, reader.entries(row as usize), centre)
             } else {
-                sum_pairs(reader.dense(row as usize), &dense_centre, |value, shift| kernel.norm_term(value - shift))
+                sum_pairs(reader.dense(row as usize), &dense_centre, |value, shift| geometry.term(value - shift))
             });
         });
         Ok(largest)

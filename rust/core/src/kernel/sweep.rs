@@ -58,7 +58,7 @@ impl<'a, T: Real> Sweep<'a, T> {
             return;
         }
         let encoding = self.encoding;
-        let (isa, curve, scale) = (encoding.isa, encoding.curve, encoding.scale());
+        let (isa, passes, degree, scale) = (encoding.isa, encoding.passes, encoding.kernel.degree, encoding.scale());
         let (rare, stride) = self.rare_measures(panels);
         let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
         for (number, chunk) in panels.chunks.iter().enumerate() {
@@ -74,11 +74,8 @@ impl<'a, T: Real> Sweep<'a, T> {
                         out.iter_mut().zip(&rare[number * CHUNK..][..CHUNK]).for_each(|(out, &rare)| *out += rare);
                     }
                 }
-                visit(
-                    number,
-                    first,
-                    Tile { isa, curve, scale, row_offsets, lane_offsets: &chunk.offsets, lanes, measures },
-                );
+                let lane_offsets = &chunk.offsets;
+                visit(number, first, Tile { isa, passes, degree, scale, row_offsets, lane_offsets, lanes, measures });
             }
         }
     }
@@ -103,7 +100,7 @@ impl<'a, T: Real> Sweep<'a, T> {
                     let row: Vec<_> = self.rows.rare(row).iter().map(|entry| (entry.0, entry.1.get())).collect();
                     out.fill(T::default());
                     for (out, other) in out.iter_mut().zip(&chunk.unpacked) {
-                        *out = T::of(distance(&self.encoding.kernel, &row, other));
+                        *out = T::of(distance(self.encoding.geometry, &row, other));
                     }
                 }
             }

@@ -13,8 +13,7 @@ use crate::error::Result;
 use crate::exec::{Exec, on_threads};
 use crate::simd::{Isa, Real};
 
-const KINDS: [KernelKind; 5] =
-    [KernelKind::Linear, KernelKind::Poly, KernelKind::Rbf, KernelKind::Sigmoid, KernelKind::Laplacian];
+const KINDS: &[KernelKind] = KernelKind::ALL;
 
 struct Data {
     values: Vec<f64>,
@@ -38,13 +37,12 @@ impl Data {
     fn scalar(&self, kernel: Kernel, a: u32, b: u32) -> f64 {
         let row = |sample: u32| &self.values[sample as usize * self.columns..][..self.columns];
         let sum = |term: fn(f64, f64) -> f64| row(a).iter().zip(row(b)).map(|(&x, &z)| term(x, z)).sum::<f64>();
-        match kernel.kind {
-            KernelKind::Linear => sum(|x, z| x * z),
-            KernelKind::Poly => (kernel.gamma * sum(|x, z| x * z) + kernel.coef0).powi(kernel.degree as i32),
-            KernelKind::Sigmoid => (kernel.gamma * sum(|x, z| x * z) + kernel.coef0).tanh(),
-            KernelKind::Rbf => (-kernel.gamma * sum(|x, z| (x - z) * (x - z))).exp(),
-            KernelKind::Laplacian => (-kernel.gamma * sum(|x, z| (x - z).abs())).exp(),
-        }
+        let measure = match kernel.geometry() {
+            Geometry::Product => sum(|x, z| x * z),
+            Geometry::SquaredDistance => sum(|x, z| (x - z) * (x - z)),
+            Geometry::AbsoluteDistance => sum(|x, z| (x - z).abs()),
+        };
+        kernel.kind.family().value(&kernel, measure)
     }
 }
 
@@ -98,17 +96,43 @@ fn check_encodings(data: &Data, kind: KernelKind, gamma: f64) -> Vec<Form> {
 }
 
 #[test]
+fn values_follow_their_formulas() {
+    let data = Data { values: vec![1.0, 2.0, 3.0, -1.0], columns: 2 };
+    let formulas = [
+        ("linear", 1.0),
+        ("poly", 0.216),
+        ("sigmoid", 0.6f64.tanh()),
+        ("rbf", (-1.3f64).exp()),
+        ("laplacian", (-0.5f64).exp()),
+    ];
+    for (name, expected) in formulas {
+        let kernel = Kernel { kind: name.parse().unwrap(), gamma: 0.1, coef0: 0.5, degree: 3 };
+        assert!((data.scalar(kernel, 0, 1) - expected).abs() < 1e-15, "{name}");
+    }
+}
+
+#[test]
+fn slopes_are_the_derivatives_of_values() {
+    for &kind in KINDS {
+        let (family, kernel) = (kind.family(), Kernel { kind, gamma: 0.3, coef0: 0.5, degree: 3 });
+        let difference = (family.value(&kernel, 0.7 + 1e-6) - family.value(&kernel, 0.7 - 1e-6)) / 2e-6;
+        let slope = family.slope(&kernel, family.value(&family.slope_kernel(&kernel), 0.7));
+        assert!((slope - difference).abs() < 1e-8, "{kind:?}");
+    }
+}
+
+#[test]
 fn dense_tiles_are_right_at_every_size() {
     for size in 1..=70 {
         let data = Data::new(size, 71 - size, |random, _, _| random.random_range(-1.0..2.0));
-        check_encodings(&data, KINDS[size % 5], 0.5 / data.columns as f64);
+        check_encodings(&data, KINDS[size % KINDS.len()], 0.5 / data.columns as f64);
     }
 }
 
 #[test]
 fn pixels_use_the_integer_grid() {
     let data = Data::new(131, 45, |random, _, _| f64::from(random.random_range(0..=255)) / 255.0);
-    for kind in &KINDS[..4] {
+    for kind in KINDS.iter().filter(|kind| kind.family().geometry() != Geometry::AbsoluteDistance) {
         assert!(check_encodings(&data, *kind, 0.05).iter().any(|form| matches!(form, Form::Grid { .. })));
     }
 }
@@ -119,7 +143,7 @@ fn sparse_rows_are_right_with_and_without_rare_columns() {
         let data = Data::new(150, columns, |random, _, column| {
             if random.random_bool(1.0 / (1.0 + column as f64 / 3.0)) { random.random_range(-1.0..2.0) } else { 0.0 }
         });
-        for kind in KINDS {
+        for &kind in KINDS {
             assert!(check_encodings(&data, kind, 0.04).contains(&Form::Sparse));
         }
     }

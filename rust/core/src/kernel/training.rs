@@ -3,20 +3,22 @@
 use std::sync::{Arc, OnceLock};
 
 use super::budget::Budget;
+use super::by_weights::LinearGram;
 use super::cache::RowCache;
 use super::cached::{CachedGram, Partition};
 use super::extended::ExtendedPolynomial;
+use super::family::KernelKind;
 use super::features::FeatureGram;
-use super::function::{Kernel, KernelKind};
+use super::function::Kernel;
 use super::gram::{Gram, KernelView};
-use super::linear::LinearGram;
 use super::locality::order_by_neighbourhood;
 use super::lookup::{CallbackGram, PrecomputedGram};
 use super::low_rank::LowRankFactor;
 use super::samples::Samples;
 use super::stored::{Measures, StoredGram};
 use super::survey::Survey;
-use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, Weights, check_values, median, sample_rows, spread};
+use super::usage::{Access, KernelUse};
+use crate::data::{Design, MAX_MAGNITUDE, Matrix, RowReader, check_values, median, sample_rows, spread};
 use crate::error::{Result, ensure};
 use crate::exec::{Buffer, Exec};
 use crate::simd::{Isa, Real};
@@ -54,33 +56,6 @@ pub(crate) struct TrainingKernel<'a> {
     landmarks: OnceLock<Vec<u32>>,
 }
 
-/// What a formulation tells [`TrainingKernel::new`].
-pub(crate) struct KernelUse<'a> {
-    /// The sample weights, which `gamma="scale"` takes into account.
-    pub weights: &'a Weights,
-    /// The samples to train on, by class. Each problem uses whole classes.
-    pub classes: Vec<Vec<u32>>,
-    /// The number of problems that will be solved.
-    pub problems: usize,
-    /// Whether coefficients sum to zero, so that a shift of the features only moves a linear model's intercept.
-    pub sums_to_zero: bool,
-    pub access: Access,
-    pub cache_size: Option<f64>,
-}
-
-/// How the solver will use the kernel.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Access {
-    /// In whichever way is quickest.
-    Any,
-    /// By kernel values, in either precision.
-    Values,
-    /// By exact kernel values alone.
-    ExactValues,
-    /// Through weight vectors if the kernel is linear.
-    Weights,
-}
-
 impl<'a> TrainingKernel<'a> {
     pub fn new(exec: Exec, samples: Samples<'a>, usage: KernelUse) -> Result<Self> {
         let KernelUse { weights, mut classes, problems, sums_to_zero, access, cache_size } = usage;
@@ -91,7 +66,7 @@ impl<'a> TrainingKernel<'a> {
         let (mut survey, mut quick, mut design) = (None, None, None);
         let (exact, cost): (Box<dyn Gram<f64>>, usize) = match samples {
             Samples::Features(x, spec) => {
-                ensure!(x.columns() > 0, "X has 0 features, but at least one is needed");
+                x.check_has_features()?;
                 check_values(exec, x)?;
                 let kernel = spec.resolve(exec, x, weights)?;
                 let is_linear = kernel.kind == KernelKind::Linear;
@@ -118,13 +93,8 @@ impl<'a> TrainingKernel<'a> {
                     quick = pack(exec, survey, x, &mut used)?;
                 }
                 let cost = quick.as_ref().map_or(exact.cost(), |quick| quick.encoding().cost());
-                (
-                    Box::new(FeatureGram::in_place(
-                        if cost > CACHE_BREAK_EVEN { exact.without_skipping() } else { exact },
-                        x,
-                    )),
-                    cost,
-                )
+                let exact = if cost > CACHE_BREAK_EVEN { exact.without_skipping() } else { exact };
+                (Box::new(FeatureGram::in_place(exact, x)), cost)
             }
             Samples::Precomputed(x) => {
                 let (rows, columns) = (x.rows(), x.columns());
@@ -169,13 +139,14 @@ impl<'a> TrainingKernel<'a> {
     pub fn measures(self, exec: Exec, order: &[u32]) -> Result<Measures> {
         let count = self.samples.count();
         let (Samples::Features(x, _), Some(mut survey)) = (self.samples, self.survey) else {
-            return Measures::new(exec, &*self.exact, None, order, count);
+            return Measures::new(exec, &*self.exact, 1.0, order, count);
         };
         // The encoding is chosen for this kernel, which must be the family's narrowest.
         let gamma = if survey.kernel.is_radial() && survey.kernel.gamma > 0.0 { survey.kernel.gamma } else { 1.0 };
-        survey.kernel = Kernel { gamma, coef0: 0.0, ..survey.kernel };
-        let gram = FeatureGram::packed(exec, survey.exact(Isa::active()).without_curve(), x, order)?;
-        Measures::new(exec, &gram.expect("double precision holds any finite row"), Some(survey.kernel), order, count)
+        survey.kernel.gamma = gamma;
+        let encoding = survey.exact(Isa::active()).without_curve();
+        let (scale, gram) = (encoding.argument.scale, FeatureGram::packed(exec, encoding, x, order)?);
+        Measures::new(exec, &gram.expect("double precision holds any finite row"), scale, order, count)
     }
 
     /// This kernel, read from `measures` of its family. Its values are kept in `space`.

@@ -46,14 +46,7 @@ impl Query {
         }
         runtime.run(pool.work() * count as f64 / margins.len() as f64, |exec| {
             let weights = Weights::new(None, margins.len())?;
-            let usage = KernelUse {
-                weights: &weights,
-                classes: vec![rows.clone()],
-                problems: 1,
-                sums_to_zero: false,
-                access: Access::ExactValues,
-                cache_size: None,
-            };
+            let usage = KernelUse { classes: vec![rows.clone()], ..KernelUse::new(&weights, Access::ExactValues) };
             let kernel = TrainingKernel::new(exec, pool, usage)?;
             let (mut batch, mut own, mut likeness) = (Vec::new(), Vec::new(), vec![0.0f64; margins.len()]);
             // Scores only grow with the batch, so a row that is first with an up-to-date score is the best.

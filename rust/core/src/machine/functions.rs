@@ -1,9 +1,9 @@
 //! What the machines share that fit all of their functions at once, over the features or over a kernel.
 
-use super::formulation::Solved;
 use super::options::{Fit, FitOptions};
-use crate::data::{Design, Matrix, Weights, check_targets};
-use crate::error::{Result, check_parameter, ensure};
+use super::program::Solved;
+use crate::data::{Design, Matrix, Weights, check_costs, check_targets};
+use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::kernel::{Access, KernelKind, KernelUse, Samples, TrainingKernel};
 use crate::linalg::zeros;
@@ -37,10 +37,7 @@ impl Rows<'_> {
     /// `c` times the weight of each row.
     pub fn costs(&self, c: f64) -> Result<Vec<f64>> {
         let costs: Vec<f64> = self.list().iter().map(|&row| c * self.weights.of(row)).collect();
-        ensure!(
-            costs.iter().all(|cost| (1e-100..=1e100).contains(cost)),
-            "C times a row's weight must lie between 1e-100 and 1e100"
-        );
+        check_costs(costs.iter().copied())?;
         Ok(costs)
     }
 
@@ -56,10 +53,6 @@ impl Rows<'_> {
         let usage = KernelUse { weights: self.scale_weights, classes, problems, sums_to_zero, access, cache_size };
         TrainingKernel::new(exec, samples, usage)
     }
-}
-
-pub(crate) fn check_finite_c(c: f64) -> Result<()> {
-    check_parameter("C", c, c > 0.0 && c.is_finite(), "(0, inf)")
 }
 
 /// Checks `outputs` lists of targets that lie one after another.
@@ -112,11 +105,8 @@ impl Functions {
         let functions = || self.values.chunks(self.width).map(|function| function.split_at(self.width - 1));
         let weights: Vec<f64> = functions().flat_map(|function| function.0).copied().collect();
         let intercepts: Vec<f64> = functions().map(|(weights, b)| design.unshifted_intercept(weights, b[0])).collect();
-        ensure!(
-            weights.iter().chain(&intercepts).all(|value| value.is_finite()),
-            "the weights overflowed: reduce the scale of X, y or C"
-        );
-        LinearModel::new(weights, intercepts)
+
+        LinearModel::fitted(weights, intercepts)
     }
 
     /// The model whose coefficients are those of `samples`. Its support vectors are ordered by `groups`.

@@ -2,14 +2,14 @@
 //!
 //! That is a linear problem in the features `L⁻¹ K(landmarks, x)`, where `LL'` is the landmarks' kernel matrix.
 
-use super::formulation::{Examples, Formulation, Solved};
 use super::head_start::as_linear;
 use super::options::{FitOptions, Method};
+use super::program::{Examples, Program, Solved};
 use super::solving::solve;
 use crate::data::{Design, Matrix, Weights, spread};
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::kernel::{KernelKind, KernelSpec, KernelUse, Nystrom, Samples, TrainingKernel};
+use crate::kernel::{KernelSpec, Nystrom, Samples, TrainingKernel};
 use crate::linalg::Cholesky;
 use crate::simd::{add_scaled, dot};
 use crate::solver::Report;
@@ -28,7 +28,7 @@ const THINNING: (usize, usize) = (8, 20);
 
 pub(super) fn solve_at_rank(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
@@ -40,15 +40,15 @@ pub(super) fn solve_at_rank(
     let linear = |problem: Problem| {
         as_linear(&problem).filter(|_| problem.sums == [0.0]).map(|(loss, examples)| (loss, Vec::from_iter(examples)))
     };
-    match is_large.then(|| formulation.problem(examples)).transpose()?.and_then(linear) {
+    match is_large.then(|| program.problem(examples)).transpose()?.and_then(linear) {
         Some((loss, examples)) => in_blocks(exec, kernel, landmarks, loss, &examples, options, share),
-        None => on_stored_features(exec, formulation, kernel, landmarks, examples, options, share),
+        None => on_stored_features(exec, program, kernel, landmarks, examples, options, share),
     }
 }
 
 fn on_stored_features(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     landmarks: Vec<u32>,
     examples: &Examples,
@@ -60,18 +60,10 @@ fn on_stored_features(
     let features = kernel.with_view(|view| nystrom.features(exec, view.exact_once, &examples.samples))?;
     let weights = Weights::new(Some(&examples.iter().map(|example| example.2).collect::<Vec<_>>()), count)?;
     let options = FitOptions { method: Method::InteriorPoint, rank: None, ..*options };
-    let usage = KernelUse {
-        weights: &weights,
-        classes: vec![weights.rows().to_vec()],
-        problems: 1,
-        sums_to_zero: false,
-        access: options.access(),
-        cache_size: options.cache_size,
-    };
-    let spec = KernelSpec { kind: KernelKind::Linear, ..KernelSpec::default() };
-    let linear = TrainingKernel::new(exec, Samples::Features(Matrix::dense(&*features, count, rank)?, spec), usage)?;
+    let samples = Samples::Features(Matrix::dense(&*features, count, rank)?, KernelSpec::LINEAR);
+    let linear = TrainingKernel::new(exec, samples, options.kernel_use(&weights))?;
     let rows = Examples { samples: weights.rows().to_vec(), targets: examples.targets.clone(), weights: &weights };
-    let (solved, mut direction) = (solve(exec, formulation, &linear, &rows, &options, None, share)?, vec![0.0; rank]);
+    let (solved, mut direction) = (solve(exec, program, &linear, &rows, &options, None, share)?, vec![0.0; rank]);
     solved.terms.iter().for_each(|&(row, dual)| add_scaled(&mut direction, dual, &features[row as usize * rank..]));
     Ok(Solved { terms: terms_of(exec, &nystrom, direction)?, ..solved })
 }

@@ -1,8 +1,9 @@
 //! What goes into every kernel fit, and what comes out.
 
-use crate::error::{Result, check_parameter};
+use crate::data::Weights;
+use crate::error::{Result, check_parameter, check_positive};
 use crate::exec::Runtime;
-use crate::kernel::Access;
+use crate::kernel::{Access, KernelUse};
 use crate::model::KernelModel;
 use crate::solver::Report;
 
@@ -55,12 +56,17 @@ impl Default for FitOptions<'_> {
 impl FitOptions<'_> {
     pub(crate) fn check(&self) -> Result<()> {
         check_parameter("rank", 0, self.rank != Some(0), "[1, inf)")?;
-        check_tolerance(self.tol)
+        check_positive("tol", self.tol)
     }
 
     /// The warm start's coefficients for one pair, by sample.
     pub(crate) fn start_for(&self, pair: (usize, usize)) -> Option<Vec<(u32, f64)>> {
         self.warm_start.map(|model| model.terms(pair).map(|(vector, value)| (model.support()[vector], value)).collect())
+    }
+
+    /// The use of a kernel by one problem under these options.
+    pub(crate) fn kernel_use<'w>(&self, weights: &'w Weights) -> KernelUse<'w> {
+        KernelUse { cache_size: self.cache_size, ..KernelUse::new(weights, self.access()) }
     }
 
     pub(crate) fn access(&self) -> Access {
@@ -92,14 +98,6 @@ pub struct Fit {
     pub reports: Vec<Report>,
     /// For each problem, a distance in feature space: the margin, the half-width of a tube, or a sphere's radius.
     pub widths: Vec<f64>,
-}
-
-pub(super) fn check_tolerance(tol: f64) -> Result<()> {
-    check_parameter("tol", tol, tol > 0.0 && tol.is_finite(), "(0, inf)")
-}
-
-pub(super) fn check_epsilon(epsilon: f64) -> Result<()> {
-    check_parameter("epsilon", epsilon, epsilon >= 0.0 && epsilon.is_finite(), "[0, inf)")
 }
 
 pub(super) fn check_c(c: f64) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Platt's calibration of one binary problem: a sigmoid fitted to cross-validated values.
 
-use super::formulation::{Examples, Formulation};
 use super::options::FitOptions;
+use super::program::{Examples, Program};
 use super::solving::{Outcome, Start, solve_from};
 use crate::data::fold_numbers;
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ const STAND_INS: (usize, usize) = (2, 24);
 /// probability is a half.
 pub(crate) fn solve_calibrated(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
@@ -28,10 +28,10 @@ pub(crate) fn solve_calibrated(
     share: f64,
 ) -> Result<Outcome> {
     if options.probability.is_none() {
-        return solve_from(exec, formulation, kernel, examples, options, start, share);
+        return solve_from(exec, program, kernel, examples, options, start, share);
     }
-    let mut full = solve_from(exec, formulation, kernel, examples, options, start, share / 2.0)?;
-    let values = held_out_values(exec, formulation, kernel, examples, options, &full, share / 2.0)?;
+    let mut full = solve_from(exec, program, kernel, examples, options, start, share / 2.0)?;
+    let values = held_out_values(exec, program, kernel, examples, options, &full, share / 2.0)?;
     let (slope, offset) = fit_sigmoid(exec, &values, examples)?;
     (full.0.slope, full.0.intercept) = (Some(slope), full.0.intercept + offset / slope);
     Ok(full)
@@ -43,7 +43,7 @@ pub(crate) fn solve_calibrated(
 /// support vectors are held out. Rows far beyond the margin would not take their place, and sit the folds out.
 pub(crate) fn held_out_values(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
@@ -72,7 +72,7 @@ pub(crate) fn held_out_values(
         let part = Examples { samples, targets, weights: examples.weights };
         // With a class of one row, or a nu that a fold cannot meet, the full model's values must do.
         let attempt = (!held.is_empty() && [-1.0, 1.0].iter().all(|side| part.targets.contains(side)))
-            .then(|| solve_from(exec, formulation, kernel, &part, &options, start, share / FOLDS as f64));
+            .then(|| solve_from(exec, program, kernel, &part, &options, start, share / FOLDS as f64));
         let own = attempt.filter(|attempt| !matches!(attempt, Err(Error::Infeasible(_)))).transpose()?;
         let model = own.as_ref().map_or(full, |own| &own.0);
         let targets: Vec<u32> = held.iter().map(|&at| examples.samples[at]).collect();

@@ -7,7 +7,7 @@
 
 use std::collections::HashMap;
 
-use super::formulation::{Examples, Solved};
+use super::program::{Examples, Solved};
 use super::{FitOptions, Svc, solve};
 use crate::error::{Result, check_parameter};
 use crate::exec::Exec;

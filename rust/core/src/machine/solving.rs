@@ -1,9 +1,9 @@
 //! The one routine that solves any formulation.
 
-use super::formulation::{Examples, Formulation, Solved};
 use super::head_start::{self, HeadStart};
 use super::low_rank::solve_at_rank;
 use super::options::{FitOptions, Method};
+use super::program::{Examples, Program, Solved};
 use crate::data::Design;
 use crate::error::{Error, Result};
 use crate::exec::Exec;
@@ -41,20 +41,20 @@ pub(crate) type Outcome = (Solved, Option<Footing>);
 /// `start` gives coefficients by sample, and `share` says how much of the whole fit this problem is.
 pub(crate) fn solve(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
     start: Option<&[(u32, f64)]>,
     share: f64,
 ) -> Result<Solved> {
-    solve_from(exec, formulation, kernel, examples, options, start.into(), share).map(|outcome| outcome.0)
+    solve_from(exec, program, kernel, examples, options, start.into(), share).map(|outcome| outcome.0)
 }
 
 /// [`solve`], for one of several related problems.
 pub(crate) fn solve_from(
     exec: Exec,
-    formulation: &dyn Formulation,
+    program: &dyn Program,
     kernel: &TrainingKernel,
     examples: &Examples,
     options: &FitOptions,
@@ -62,9 +62,9 @@ pub(crate) fn solve_from(
     share: f64,
 ) -> Result<Outcome> {
     if let Some(rank) = options.rank.filter(|_| kernel.design().is_none()) {
-        return Ok((solve_at_rank(exec, formulation, kernel, examples, options, share, rank)?, None));
+        return Ok((solve_at_rank(exec, program, kernel, examples, options, share, rank)?, None));
     }
-    let problem = formulation.problem(examples)?;
+    let problem = program.problem(examples)?;
     let settings =
         Settings { max_iterations: options.max_iter.unwrap_or(u64::MAX), shrinking: options.shrinking, share };
     let HeadStart { guess, iterations } = match (start, options.method, kernel.design()) {
@@ -90,11 +90,11 @@ pub(crate) fn solve_from(
             Start::Near(footing) => Solver::near(exec, view, &problem, footing, settings)?,
             _ => Solver::new(exec, view, &problem, guess, settings)?,
         };
-        let solution = run(&mut solver, formulation, options.tol)?;
+        let solution = run(&mut solver, program, options.tol)?;
         let is_of_use = solution.report.status == Status::Converged && kernel.design().is_none();
         Result::Ok((solution, is_of_use.then(|| solver.into_footing())))
     })?;
-    let reading = formulation.read(&problem, &solution)?;
+    let reading = program.read(&problem, &solution)?;
     let entries: Vec<(u32, f64)> =
         problem.variables.iter().map(|variable| variable.sample).zip(solution.values).collect();
     let by_sample = entries
@@ -116,13 +116,13 @@ pub(crate) fn solve_from(
 }
 
 /// Runs the solver until `tol` holds on the scale of the solution.
-fn run(solver: &mut Solver, formulation: &dyn Formulation, tol: f64) -> Result<Solution> {
+fn run(solver: &mut Solver, program: &dyn Program, tol: f64) -> Result<Solution> {
     // An absolute tolerance says nothing about a problem whose whole gradient is smaller than it.
     let first_unit = solver.natural_unit()?;
     let mut unit = first_unit;
     loop {
-        let solution = solver.run(tol * unit)?.map_err(|_| Error::Infeasible(formulation.why_unbounded()))?;
-        let needed = formulation.resolution_needed(&solution).max(TIGHTENING.1 * first_unit);
+        let solution = solver.run(tol * unit)?.map_err(|_| Error::Infeasible(program.why_unbounded()))?;
+        let needed = program.resolution_needed(&solution).max(TIGHTENING.1 * first_unit);
         let has_converged = solution.report.status == Status::Converged;
         if !has_converged || solution.report.gap <= tol * needed || unit <= needed {
             let is_tiny = solution.values.len() <= TINY.0 && solution.free <= TINY.1;

@@ -1,7 +1,11 @@
 //! Class probabilities from pairwise values.
 
+use super::decision::check_order;
+use super::kernel_model::{KernelModel, Task};
 use super::pairs::pairs;
-use crate::error::Result;
+use crate::data::Matrix;
+use crate::error::{Error, Result};
+use crate::exec::Runtime;
 use crate::linalg::Factor;
 use crate::simd::dot;
 
@@ -30,6 +34,16 @@ impl Calibration {
     /// Writes each class's probability, by the second method of Wu, Lin and Weng (2004): the distribution `p` that
     /// minimises `Σ (r_ji p_i - r_ij p_j)²`, where `r_ij` is the probability of class i within its pair with j.
     pub(crate) fn couple(&self, value: impl Fn(usize, usize) -> f64, out: &mut [f64]) -> Result<()> {
+        self.couple_in_order(value, 0..out.len(), out)
+    }
+
+    /// `order` is that in which LIBSVM's iteration visits the classes.
+    fn couple_in_order(
+        &self,
+        value: impl Fn(usize, usize) -> f64,
+        order: impl Iterator<Item = usize> + Clone,
+        out: &mut [f64],
+    ) -> Result<()> {
         let classes = out.len();
         let odds = pairs(classes)
             .enumerate()
@@ -52,7 +66,7 @@ impl Calibration {
             form[i * classes + j] -= r * (1.0 - r);
         }
         if !self.decides {
-            iterate(&form, out);
+            iterate(&form, order, out);
             return Ok(());
         }
         out.fill(1.0);
@@ -64,8 +78,23 @@ impl Calibration {
     }
 }
 
+impl KernelModel {
+    /// [`Self::probabilities`] of a model from LIBSVM whose classes have been renumbered; `order` lists them as its file
+    /// did. LIBSVM stops its iteration early, at a point that depends on that order.
+    pub fn probabilities_in_order(&self, x: Matrix, order: &[u32], runtime: &Runtime) -> Result<Vec<f64>> {
+        let calibration = self.calibration().filter(|_| self.task() == Task::Classification);
+        let calibration = calibration.ok_or_else(|| Error::Invalid("this model has no calibrated pairs".to_owned()))?;
+        check_order(order, self.classes())?;
+        let order = order.iter().map(|&class| class as usize);
+        self.run_exactly(x, runtime, self.classes(), |_, values, out| {
+            let coupled = calibration.couple_in_order(|a, b| values.of(a, b).0, order.clone(), out);
+            coupled.unwrap_or_else(|_| out.fill(f64::NAN));
+        })
+    }
+}
+
 /// The paper's fixed-point iteration, stopped where LIBSVM stops it, so that an imported model keeps its probabilities.
-fn iterate(form: &[f64], p: &mut [f64]) {
+fn iterate(form: &[f64], order: impl Iterator<Item = usize> + Clone, p: &mut [f64]) {
     let classes = p.len();
     // The ones that were added to the form come off again: `p` sums to 1.
     let slope = |p: &[f64], class: usize| dot(&form[class * classes..][..classes], p) - 1.0;
@@ -75,7 +104,7 @@ fn iterate(form: &[f64], p: &mut [f64]) {
         if (0..classes).all(|class| (slope(p, class) - level).abs() < 0.005 / classes as f64) {
             return;
         }
-        for class in 0..classes {
+        for class in order.clone() {
             let (own, curvature) = (slope(p, class), form[class * (classes + 1)] - 1.0);
             let step = (level - own) / curvature;
             level = (level + step * (step * curvature + 2.0 * own)) / (1.0 + step).powi(2);

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel::KernelKind;
 
 /// The value of the function of a class that has no rows: below any other.
-pub(crate) const NEVER: f64 = -1e30;
+pub const NEVER: f64 = -1e30;
 
 /// A model of either kind.
 #[derive(Clone)]

@@ -1,15 +1,15 @@
 //! The gradient of a kernel model's values with respect to its input.
 //!
 //! With `v` a support vector, `∇K(x, v)` is a *rate*, which follows from one kernel value, times a direction: `v` for
-//! the kernels of products, `v - x` for the RBF kernel, and the signs of `v - x` for the Laplacian.
+//! the kernels of products, `v - x` for those of squared distances, and its signs for those of absolute distances.
 
 use super::kernel_model::{Basis, KernelModel, Task};
 use super::pairs::pairs;
 use crate::data::{Matrix, RowReader, check_values};
 use crate::error::{Error, Result, ensure};
-use crate::exec::{Exec, Runtime, try_with_capacity};
-use crate::kernel::{BLOCK, CHUNK, Encoding, Kernel, KernelKind, Panels, Rows, SECTION, Survey, Sweep};
-use crate::linalg::row_products;
+use crate::exec::{Exec, Runtime};
+use crate::kernel::{BLOCK, CHUNK, Encoding, Geometry, Kernel, Panels, Rows, SECTION, Survey, Sweep};
+use crate::linalg::{row_products, zeros};
 use crate::simd::{Isa, add_scaled, vectorized};
 
 /// Rates that one task holds at most, and terms that are summed together.
@@ -24,15 +24,14 @@ impl KernelModel {
         let Basis::Vectors(kernel, vectors) = self.basis() else {
             return Err(Error::Invalid("a precomputed or callable kernel has no gradient in the features".to_owned()));
         };
-        let (vectors, width, given) = (vectors.view(), self.input_width(), x.columns());
-        ensure!(given == width, "X has {given} features, but the model is expecting {width} features as input.");
+        let (vectors, width) = (vectors.view(), self.input_width());
+        x.check_width(width)?;
         let functions: Vec<Vec<(usize, f64)>> = match self.task() {
             Task::Functions => (0..self.intercepts().len()).map(|at| self.function_terms(at).collect()).collect(),
             _ => pairs(self.classes()).map(|pair| self.terms(pair).collect()).collect(),
         };
         let row_size = functions.len() * width;
-        let mut out = try_with_capacity(x.rows().saturating_mul(row_size))?;
-        out.resize(x.rows() * row_size, 0.0);
+        let mut out = zeros(x.rows(), row_size)?;
         let work = x.rows() as f64 * (self.coefficients().len() * (vectors.row_size() + 16)) as f64;
         runtime.run(work, |exec| {
             check_values(exec, x)?;
@@ -40,7 +39,8 @@ impl KernelModel {
             let size = (TASK_RATES / vectors.rows().max(1)).clamp(1, BLOCK);
             exec.for_each((0..).step_by(size).zip(out.chunks_mut(size * row_size)), |(first, out)| {
                 let rows: Vec<u32> = (first..first + (out.len() / row_size) as u32).collect();
-                let block = Block { kind: kernel.kind, x, rows: &rows, vectors, rates: rates.at(exec, x, &rows)? };
+                let block =
+                    Block { geometry: kernel.geometry(), x, rows: &rows, vectors, rates: rates.at(exec, x, &rows)? };
                 for (function, terms) in functions.iter().enumerate() {
                     let mut outs: Vec<&mut [f64]> =
                         out.chunks_mut(row_size).map(|row| &mut row[function * width..][..width]).collect();
@@ -69,11 +69,7 @@ struct Rates {
 
 impl Rates {
     fn new(exec: Exec, kernel: Kernel, vectors: Matrix) -> Result<Self> {
-        let derived = match kernel.kind {
-            KernelKind::Linear => Kernel { kind: KernelKind::Poly, degree: 0, ..kernel },
-            KernelKind::Poly => Kernel { degree: kernel.degree.saturating_sub(1), ..kernel },
-            _ => kernel,
-        };
+        let derived = kernel.kind.family().slope_kernel(&kernel);
         let all: Vec<u32> = (0..vectors.rows() as u32).collect();
         let encoding = Survey::new(exec, derived, vectors, &all, None)?.exact(Isa::active());
         let sections = exec.map(all.chunks(SECTION), |section| {
@@ -83,15 +79,14 @@ impl Rates {
         Ok(Self { kernel, derived, encoding, sections, count: all.len() })
     }
 
-    fn of_value(&self, value: f64) -> f64 {
-        let Kernel { gamma, degree, .. } = self.kernel;
-        match self.kernel.kind {
-            KernelKind::Linear => 1.0,
-            KernelKind::Poly => gamma * f64::from(degree) * value,
-            KernelKind::Sigmoid => gamma * (1.0 - value * value),
-            KernelKind::Rbf => 2.0 * gamma * value,
-            KernelKind::Laplacian => gamma * value,
-        }
+    /// Replaces values of the derived kernel by their rates.
+    fn convert(&self, values: &mut [f64]) {
+        let factor = match self.kernel.geometry() {
+            Geometry::Product => 1.0,
+            Geometry::SquaredDistance => -2.0,
+            Geometry::AbsoluteDistance => -1.0,
+        };
+        self.kernel.kind.family().slopes(&self.kernel, factor, values);
     }
 
     /// A row of rates for each of a few rows.
@@ -103,10 +98,11 @@ impl Rates {
             sweep.run(panels, &mut |chunk, first, tile| {
                 for (rates, values) in rates.chunks_mut(self.count).skip(first).zip(tile.values()) {
                     let rates = rates[start + chunk * CHUNK..].iter_mut();
-                    rates.zip(values).for_each(|(rate, &value)| *rate = self.of_value(value));
+                    rates.zip(values).for_each(|(rate, &value)| *rate = value);
                 }
             });
         }
+        self.convert(&mut rates);
         Ok(rates)
     }
 
@@ -114,8 +110,9 @@ impl Rates {
     fn for_sphere(&self, x: Matrix, row: u32, out: &mut [f64]) {
         let mut reader = RowReader::new(x);
         if !self.kernel.is_radial() {
-            let rate = self.of_value(self.derived.diagonal(reader.squared_norm(row as usize)));
-            reader.add_to(row as usize, -rate, out);
+            let mut rate = [self.derived.diagonal(reader.squared_norm(row as usize))];
+            self.convert(&mut rate);
+            reader.add_to(row as usize, -rate[0], out);
         }
         out.iter_mut().for_each(|slope| *slope *= 2.0);
     }
@@ -123,7 +120,7 @@ impl Rates {
 
 /// A few rows, with their rates.
 struct Block<'a> {
-    kind: KernelKind,
+    geometry: Geometry,
     x: Matrix<'a>,
     rows: &'a [u32],
     vectors: Matrix<'a>,
@@ -137,7 +134,7 @@ impl Block<'_> {
         let by_row = self.rates.chunks(self.vectors.rows());
         let weights: Vec<f64> = by_row.flat_map(|rates| terms.iter().map(|term| term.1 * rates[term.0])).collect();
         let rows = || self.rows.iter().map(|&row| row as usize).zip(weights.chunks(terms.len()));
-        if self.kind == KernelKind::Laplacian {
+        if self.geometry == Geometry::AbsoluteDistance {
             for ((row, weights), out) in rows().zip(outs) {
                 let input = inputs.dense(row);
                 vectorized!(Isa::active(), _ => for (term, weight) in terms.iter().zip(weights) {
@@ -163,7 +160,7 @@ impl Block<'_> {
             row_products(&weights, &columns, terms.len(), &mut sums);
             outs.iter_mut().zip(sums.chunks(width)).for_each(|(out, sums)| add_scaled(out, 1.0, sums));
         }
-        if self.kind == KernelKind::Rbf {
+        if self.geometry == Geometry::SquaredDistance {
             rows().zip(outs).for_each(|((row, weights), out)| inputs.add_to(row, -weights.iter().sum::<f64>(), out));
         }
     }

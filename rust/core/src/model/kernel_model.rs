@@ -14,6 +14,7 @@ use crate::data::{OwnedMatrix, RowReader, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
 use crate::kernel::Kernel;
+use crate::linalg::zeros;
 
 /// What a model's values mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -235,9 +236,7 @@ impl KernelModel {
     pub fn weight_vectors(&self) -> Result<Option<Vec<f64>>> {
         let Basis::Vectors(_, vectors) = self.basis() else { return Ok(None) };
         let (width, mut reader) = (self.input_width(), RowReader::new(vectors.view()));
-        let size = width.saturating_mul(self.intercepts().len());
-        let mut weights = crate::exec::try_with_capacity(size)?;
-        weights.resize(size, 0.0);
+        let mut weights = zeros(self.intercepts().len(), width)?;
         let mut pairs = pairs(self.classes());
         for (function, weights) in weights.chunks_mut(width).enumerate() {
             let add = |(vector, coefficient)| reader.add_to(vector, coefficient, weights);

@@ -30,6 +30,13 @@ impl<'a> LinearModel<'a> {
         Ok(Self { weights, intercepts })
     }
 
+    /// [`Self::new`] for what a solver found, which may have overflowed.
+    pub(crate) fn fitted(weights: Vec<f64>, intercepts: Vec<f64>) -> Result<Self> {
+        let is_finite = weights.iter().chain(&intercepts).all(|value| value.is_finite());
+        ensure!(is_finite, "the weights overflowed: reduce the scale of X, y or C");
+        Self::new(weights, intercepts)
+    }
+
     /// The weight vectors, one after another.
     pub fn weights(&self) -> &[f64] {
         &self.weights
@@ -64,8 +71,8 @@ impl<'a> LinearModel<'a> {
         width: usize,
         read: impl Fn(&[f64], &mut [O]) + Sync,
     ) -> Result<Vec<O>> {
-        let (given, expected, count) = (x.columns(), self.input_width(), self.intercepts.len());
-        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        x.check_width(self.input_width())?;
+        let count = self.intercepts.len();
         let mut out = try_with_capacity(x.rows().saturating_mul(width))?;
         out.resize(x.rows() * width, O::default());
         let size = TASK_WORK.div_ceil(x.row_size() * count);

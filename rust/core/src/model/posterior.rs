@@ -15,7 +15,7 @@ use super::either::Model;
 use super::hyperplanes::products;
 use super::kernel_model::{KernelModel, KernelParts, Task};
 use super::linear_model::LinearModel;
-use super::predict::check_width;
+
 use crate::data::{Matrix, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::Runtime;
@@ -91,7 +91,7 @@ impl Posterior {
 
     fn linear_moments(&self, model: &LinearModel, x: Matrix, runtime: &Runtime) -> Result<Vec<f64>> {
         const PART: usize = 64;
-        check_width(x, model.input_width())?;
+        x.check_width(model.input_width())?;
         let mut moments = zeros(x.rows(), 2 * self.means)?;
         runtime.run(x.rows() as f64 * model.weights().len() as f64, |exec| {
             check_values(exec, x)?;

@@ -2,12 +2,12 @@
 
 use super::labels::Labels;
 use crate::data::Matrix;
-use crate::error::Result;
+use crate::error::{Result, check_positive};
 use crate::linalg::Products;
-use crate::machine::{Linear, LinearFit, LinearOptions, Part, finish};
+use crate::machine::{LinearFit, LinearOptions, Part, finish};
 use crate::solver::joint::JointLoss;
+use crate::solver::linear::Point;
 use crate::solver::linear::joint::{Problem, solve};
-use crate::solver::linear::{Loss, Penalty, Point};
 
 /// Minimises `Σ |w_c|²/2 + C Σ weight_i max_c ([c ≠ y_i] + f_c(x_i) - f_yi(x_i))`.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub struct CrammerSinger {
 impl CrammerSinger {
     /// Fits one function for each class, even if there are two. `labels` number the classes from zero.
     pub fn fit(&self, x: Matrix, labels: &[u32], options: &LinearOptions) -> Result<LinearFit> {
-        Linear { loss: Loss::Hinge, penalty: Penalty::L2, c: self.c }.check()?;
+        check_positive("C", self.c)?;
         let labels = Labels::new(labels, x.rows(), options.sample_weight, options.class_weight)?;
         let (rows, all) = (labels.weights.rows(), labels.classes.len());
         let present: Vec<usize> = labels.present();

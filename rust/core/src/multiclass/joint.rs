@@ -7,11 +7,11 @@
 use std::sync::Arc;
 
 use super::labels::Labels;
-use crate::error::{Result, check_parameter, ensure};
+use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::exec::available_memory;
 use crate::kernel::{Access, KernelKind, Samples};
 use crate::linalg::Products;
-use crate::machine::{FitOptions, FunctionFit, Functions, LinearOptions, check_finite_c, linear_features};
+use crate::machine::{FitOptions, FunctionFit, Functions, LinearOptions, linear_features};
 use crate::model::Model;
 use crate::solver::Status;
 use crate::solver::joint::{self, HuberNorm, JointLoss};
@@ -126,8 +126,8 @@ impl Joint {
     /// The loss, `C`, and the machine's own objective as a multiple of the shared one.
     fn terms(&self, total_weight: f64) -> Result<(JointLoss, f64, f64)> {
         match *self {
-            Self::CrammerSinger { c } => check_finite_c(c).map(|()| (JointLoss::CrammerSinger, c, 1.0)),
-            Self::LeeLinWahba { c } => check_finite_c(c).map(|()| (JointLoss::LeeLinWahba, c, 1.0)),
+            Self::CrammerSinger { c } => check_positive("C", c).map(|()| (JointLoss::CrammerSinger, c, 1.0)),
+            Self::LeeLinWahba { c } => check_positive("C", c).map(|()| (JointLoss::LeeLinWahba, c, 1.0)),
             Self::GenSvm { alpha, p, kappa } => {
                 check_parameter("alpha", alpha, (1e-50..=1e50).contains(&alpha), "[1e-50, 1e50]")?;
                 check_parameter("p", p, (1.0..=2.0).contains(&p), "[1, 2]")?;

@@ -1,9 +1,9 @@
 //! Class labels together with their weights, checked.
 
-use crate::data::Weights;
+use crate::data::{Weights, check_length};
 use crate::error::{Result, ensure};
 use crate::linalg::zeros;
-use crate::machine::Rows;
+use crate::machine::{Formulation, Rows};
 use crate::solver::joint::{Examples, JointLoss};
 
 /// Classes beyond this are refused: their pairs alone would number over eight million.
@@ -42,7 +42,7 @@ impl<'a> Labels<'a> {
         sample_weight: Option<&[f64]>,
         class_weight: Option<&[f64]>,
     ) -> Result<Self> {
-        ensure!(of_row.len() == rows, "X has {rows} samples, but y has {}.", of_row.len());
+        check_length(of_row.len(), rows)?;
         let sample_weights = Weights::new(sample_weight, rows)?;
         let seen = of_row.iter().max().map_or(0, |&label| label as usize + 1);
         let count = class_weight.map_or(seen, <[f64]>::len);
@@ -72,6 +72,17 @@ impl<'a> Labels<'a> {
         (0..self.classes.len()).filter(|&class| !self.classes[class].is_empty()).collect()
     }
 
+    /// The total weight of each class that has rows.
+    pub fn totals(&self) -> impl Iterator<Item = f64> + Clone {
+        let present = self.classes.iter().filter(|rows| !rows.is_empty());
+        present.map(|rows| rows.iter().map(|&row| self.weights.of(row)).sum())
+    }
+
+    /// The weights that `gamma="scale"` takes into account for this machine.
+    pub fn scale_weights(&self, formulation: &dyn Formulation) -> &Weights {
+        if formulation.weighs_rows_by_class() { &self.weights } else { &self.sample_weights }
+    }
+
     /// For each row of positive weight, its class's position among the present ones.
     pub fn among_present(&self) -> impl Iterator<Item = u32> {
         let present = self.present();
@@ -88,8 +99,7 @@ impl<'a> Labels<'a> {
         let (rows, classes) = (self.weights.rows(), if self.classes.len() == 2 { vec![1] } else { self.present() });
         let mut signs = zeros(classes.len(), rows.len())?;
         for (signs, class) in signs.chunks_mut(rows.len()).zip(classes) {
-            let sign = |row: u32| if self.of_row[row as usize] as usize == class { 1.0 } else { -1.0 };
-            signs.iter_mut().zip(rows).for_each(|(out, &row)| *out = sign(row));
+            signs.copy_from_slice(&signs_of(self.of_row, class, rows));
         }
         Ok(signs)
     }
@@ -98,4 +108,9 @@ impl<'a> Labels<'a> {
     pub fn examples(&self, loss: JointLoss, costs: Vec<f64>) -> Examples {
         Examples { loss, labels: self.among_present().collect(), costs, classes: self.present().len() }
     }
+}
+
+/// +1 for those of these rows whose label is `class`, and -1 for the others.
+pub(crate) fn signs_of(labels: &[u32], class: usize, rows: &[u32]) -> Vec<f64> {
+    rows.iter().map(|&row| if labels[row as usize] as usize == class { 1.0 } else { -1.0 }).collect()
 }

@@ -1,6 +1,6 @@
 //! One machine for each pair of classes, with one table of support vectors.
 
-use super::labels::Labels;
+use super::labels::{Labels, signs_of};
 use crate::data::Weights;
 use crate::error::Result;
 use crate::exec::Exec;
@@ -12,18 +12,20 @@ use crate::model::{Task, pairs};
 type PairSolver<'a> =
     &'a (dyn Fn(Exec, &TrainingKernel, &Examples, Option<&[(u32, f64)]>, f64) -> Result<Solved> + Sync);
 
-/// `scale_weights` are the weights that `gamma="scale"` takes into account.
-pub(super) fn fit_formulation(
+pub(super) fn fit_pairs(
     formulation: &dyn Formulation,
     samples: Samples,
-    labels: &Labels,
-    scale_weights: &Weights,
+    labels: &[u32],
     options: &FitOptions,
 ) -> Result<Fit> {
+    formulation.check()?;
+    let labels = &Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
+    // The most uneven pair is refused before any work is done.
+    formulation.check_balance([labels.totals().fold(0.0, f64::max), labels.totals().fold(f64::INFINITY, f64::min)])?;
     let solver: PairSolver = &|exec, kernel, examples, start, share| {
         Ok(solve_calibrated(exec, formulation, kernel, examples, options, start.into(), share)?.0)
     };
-    fit(samples, labels, scale_weights, options, (true, options.access()), solver)
+    fit(samples, labels, labels.scale_weights(formulation), options, (true, options.access()), solver)
 }
 
 /// `sums_to_zero` and `access` describe the solver; see [`KernelUse`].
@@ -48,32 +50,17 @@ pub(super) fn fit(
     queue.sort_by(|a, b| size(b.1).total_cmp(&size(a.1)));
 
     options.runtime.run(samples.work(), |exec| {
-        let usage = KernelUse {
-            weights: scale_weights,
-            classes: classes.clone(),
-            problems: queue.len(),
-            sums_to_zero,
-            access,
-            cache_size: options.cache_size,
-        };
+        let (groups, problems) = (classes.clone(), queue.len());
+        let usage = KernelUse { classes: groups, problems, sums_to_zero, access, ..options.kernel_use(scale_weights) };
         let kernel = TrainingKernel::new(exec, samples, usage)?;
         let mut solved = exec.queue(queue.len(), kernel.max_solvers(), |turn| {
             let (number, (first, second)) = queue[turn];
-            if classes[first].is_empty() || classes[second].is_empty() {
-                return Ok((
-                    number,
-                    Solved::walkover(
-                        !classes[first].is_empty(),
-                        !classes[second].is_empty(),
-                        options.probability.is_some(),
-                    ),
-                ));
+            let [has_first, has_second] = [first, second].map(|class| !classes[class].is_empty());
+            if !has_first || !has_second {
+                return Ok((number, Solved::walkover(has_first, has_second, options.probability.is_some())));
             }
             let rows = kernel.samples_of(&[first, second]);
-            let targets = rows
-                .iter()
-                .map(|&row| if labels.of_row[row as usize] as usize == first { 1.0 } else { -1.0 })
-                .collect();
+            let targets = signs_of(labels.of_row, first, &rows);
             let examples = Examples { samples: rows, targets, weights: &labels.weights };
             let (start, share) = (options.start_for((first, second)), size((first, second)) / total_size);
             Ok((number, solver(exec, &kernel, &examples, start.as_deref(), share)?))

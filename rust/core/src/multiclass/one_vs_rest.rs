@@ -2,14 +2,14 @@
 
 use super::labels::Labels;
 use crate::data::{Design, Matrix};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::linalg::Products;
 use crate::machine::{Linear, LinearFit, LinearOptions, Part, finish, solve_part};
 use crate::solver::Report;
 use crate::solver::linear::{Intercept, Loss, Problem};
 
 /// The classes that get a function: the second of two, or else all.
-pub(super) fn positive_classes(classes: usize) -> std::ops::Range<usize> {
+pub(crate) fn positive_classes(classes: usize) -> std::ops::Range<usize> {
     usize::from(classes == 2)..classes
 }
 
@@ -17,7 +17,7 @@ impl Labels<'_> {
     /// Each row of positive weight, with its target and weight for one class against the rest.
     ///
     /// As in LIBLINEAR, with more than two classes a class's weight applies only where it is the positive one.
-    pub(super) fn against_rest(&self, class: usize) -> impl Iterator<Item = (u32, f64, f64)> {
+    pub(crate) fn against_rest(&self, class: usize) -> impl Iterator<Item = (u32, f64, f64)> {
         let example = move |&row: &u32| match self.of_row[row as usize] as usize == class {
             true => (row, 1.0, self.weights.of(row)),
             false => (row, -1.0, if self.classes.len() == 2 { &self.weights } else { &self.sample_weights }.of(row)),
@@ -43,13 +43,8 @@ impl Linear {
                 if labels.classes[outputs.start + output].is_empty() {
                     return Ok((Part::never(design), Report::TRIVIAL));
                 }
-                solve_part(
-                    exec,
-                    self.problem(design, &labels, outputs.start + output, options),
-                    options,
-                    output,
-                    outputs.len(),
-                )
+                let problem = self.problem(design, &labels, outputs.start + output, options);
+                solve_part(exec, problem, options, output, outputs.len())
             })?;
             let (parts, reports) = solved.into_iter().unzip();
             finish(parts, reports)
@@ -64,15 +59,14 @@ impl Linear {
 
 /// The largest C at which the L1 penalty leaves a classifier with this smooth loss empty.
 pub fn l1_min_c(loss: Loss, x: Matrix, labels: &[u32], options: &LinearOptions) -> Result<f64> {
-    ensure!(
-        matches!(loss, Loss::SquaredHinge | Loss::Squared | Loss::Logistic),
-        "l1_min_c needs a smooth loss for classification"
-    );
+    let Some(steepness) = loss.steepness() else {
+        return Err(Error::Invalid("l1_min_c needs a smooth loss for classification".to_owned()));
+    };
     let labels = Labels::new(labels, x.rows(), options.sample_weight, options.class_weight)?;
     let steepest = options.run(x, labels.weights.rows(), 1, |exec, design| {
         let slopes = exec.map(positive_classes(labels.classes.len()), |class| {
             let examples = || labels.against_rest(class);
-            // For all three losses, the best constant leaves each slope proportional to the target less its mean.
+            // The best constant leaves each slope proportional to the target less its mean.
             let mean = examples().map(|example| example.1 * example.2).sum::<f64>()
                 / examples().map(|example| example.2).sum::<f64>();
             let centre = if options.intercept == Intercept::Free { mean } else { 0.0 };
@@ -84,5 +78,5 @@ pub fn l1_min_c(loss: Loss, x: Matrix, labels: &[u32], options: &LinearOptions) 
         Ok(slopes.into_iter().fold(0.0, f64::max))
     })?;
     ensure!(steepest > 0.0, "Ill-posed l1_min_c calculation: l1 will always select zero coefficients for this data");
-    Ok(if loss == Loss::Logistic { 2.0 } else { 0.5 } / steepest)
+    Ok(1.0 / (steepness * steepest))
 }

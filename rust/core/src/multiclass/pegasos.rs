@@ -4,7 +4,7 @@ use super::labels::Labels;
 use super::one_vs_one;
 use super::one_vs_rest::positive_classes;
 use crate::data::{Design, Matrix};
-use crate::error::{Result, check_parameter, ensure};
+use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::kernel::{Access, Samples};
 use crate::machine::{Fit, FitOptions, Solved};
 use crate::model::LinearModel;
@@ -49,7 +49,7 @@ pub struct PegasosState {
 impl Pegasos {
     fn check(&self) -> Result<()> {
         let (name, strength) = self.c.map_or(("alpha", self.alpha), |c| ("C", c));
-        check_parameter(name, strength, strength > 0.0 && strength.is_finite(), "(0, inf)")?;
+        check_positive(name, strength)?;
         check_parameter("batch_size", self.batch_size, self.batch_size > 0, "[1, inf)")?;
         check_parameter(
             "pack_size",

@@ -29,12 +29,10 @@ impl Privileged {
         }
         let classes = labels.classes.len();
         let usage = KernelUse {
-            weights: &labels.sample_weights,
             classes: labels.classes.clone(),
             problems: classes * (classes - 1) / 2,
             sums_to_zero: true,
-            access: Access::Any,
-            cache_size,
+            ..options.kernel_use(&labels.sample_weights)
         };
         options.check()?;
         // The second kernel is set up on this thread, and outlives the pool's work on the pairs.

@@ -4,13 +4,14 @@
 
 use super::codes::CodeDesign;
 use super::labels::Labels;
+use super::one_vs_one::fit_pairs;
 use crate::data::Weights;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::kernel::{Samples, TrainingKernel};
 use crate::linalg::zeros;
 use crate::machine::{
-    Examples, Fit, FitOptions, Formulation, Rows, Solved, Svc, Svr, check_outputs, held_out_values, solve_calibrated,
+    Examples, Fit, FitOptions, Formulation, Machine, Rows, Solved, check_outputs, held_out_values, solve_calibrated,
     solve_from,
 };
 use crate::model::{Code, Decision, Decoding, NEVER, Task, check_order};
@@ -42,7 +43,7 @@ struct Problems<'a> {
     options: &'a FitOptions<'a>,
 }
 
-impl Svc {
+impl Machine {
     /// Fits classes, numbered from zero, by this reduction. Two classes have one machine whichever it is.
     pub fn fit_reduction(
         &self,
@@ -51,6 +52,8 @@ impl Svc {
         reduction: &Reduction,
         options: &FitOptions,
     ) -> Result<Fit> {
+        ensure!(self.task() == Task::Classification, "only a classifier has classes to reduce");
+        let formulation = self.formulation();
         let checked = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
         let classes = checked.classes.len();
         let code = match reduction {
@@ -60,14 +63,14 @@ impl Svc {
             }
             Reduction::Dag(order) => {
                 check_order(order, classes)?;
-                let fit = self.fit(samples, labels, options)?;
+                let fit = fit_pairs(formulation, samples, labels, options)?;
                 return Ok(Fit { model: fit.model.with_decision(Decision::Dag(order.clone()))?, ..fit });
             }
-            Reduction::OneVsOne => return self.fit(samples, labels, options),
+            Reduction::OneVsOne => return fit_pairs(formulation, samples, labels, options),
             Reduction::OneVsRest => None,
         };
         if classes == 2 {
-            return self.fit(samples, labels, options);
+            return fit_pairs(formulation, samples, labels, options);
         }
         let target = |problem: usize, row: usize| match &code {
             Some(code) => Some(f64::from(code.words[labels[row] as usize][problem])).filter(|&sign| sign != 0.0),
@@ -75,12 +78,12 @@ impl Svc {
         };
         let count = code.as_ref().map_or(classes, Code::columns);
         let problems =
-            Problems { formulation: self, count, rows: checked.rows(), target: &target, side_weights: None, options };
+            Problems { formulation, count, rows: checked.rows(), target: &target, side_weights: None, options };
         problems.fit(samples, code.clone().map_or(Decision::Usual, Decision::Code), |exec, kernel| match &code {
             Some(code) if options.probability.is_some() => problems.solve_code(exec, kernel, code, &checked),
-            Some(_) => problems.solve(exec, kernel, true),
+            Some(_) => problems.solve(exec, kernel),
             None => {
-                let mut solved = problems.solve(exec, kernel, true)?;
+                let mut solved = problems.solve(exec, kernel)?;
                 let absent = solved.iter_mut().zip(&checked.classes).filter(|entry| entry.1.is_empty());
                 absent.for_each(|(part, _)| part.intercept = NEVER);
                 Ok(solved)
@@ -88,54 +91,35 @@ impl Svc {
         })
     }
 
-    /// Fits `count` labels, whose lists of 0 and 1 lie one after another in `y`. The option `class_weight` holds the
-    /// factors for 0 and for 1 of each label in turn.
-    pub fn fit_labels(&self, samples: Samples, y: &[f64], count: usize, options: &FitOptions) -> Result<Fit> {
+    /// Fits `count` columns, which lie one after another in `y`: a regression's outputs, or a classifier's labels of 0
+    /// and 1. For labels, the option `class_weight` holds the factors for 0 and for 1 of each in turn.
+    pub fn fit_columns(&self, samples: Samples, y: &[f64], count: usize, options: &FitOptions) -> Result<Fit> {
+        let are_labels = self.task() == Task::Classification;
+        ensure!(are_labels || self.task() == Task::Regression, "this machine takes no y");
         let weights = &Weights::new(options.sample_weight, samples.count())?;
         check_outputs(y, count, samples.count())?;
-        ensure!(y.iter().all(|&entry| entry == 0.0 || entry == 1.0), "A y of several columns may hold only 0 and 1.");
-        let is_usable = |factors: &[f64]| {
-            factors.len() == 2 * count && factors.iter().all(|factor| (0.0..f64::INFINITY).contains(factor))
-        };
-        ensure!(
-            options.class_weight.is_none_or(is_usable),
-            "class_weight must be finite and not negative, for 0 and for 1"
-        );
+        let side_weights = options.class_weight.filter(|_| are_labels);
+        if are_labels {
+            check_labels(y, count, side_weights)?;
+        }
         let rows = Rows { weights, scale_weights: weights, groups: &[weights.rows().to_vec()] };
-        let target = &|label: usize, row: usize| Some(2.0 * y[label * samples.count() + row] - 1.0);
-        let problems = Problems { formulation: self, count, rows, target, side_weights: options.class_weight, options };
-        problems.fit(samples, Decision::Separate, |exec, kernel| problems.solve(exec, kernel, true))
+        let target = &|column: usize, row: usize| {
+            let entry = y[column * samples.count() + row];
+            Some(if are_labels { 2.0 * entry - 1.0 } else { entry })
+        };
+        let options = &FitOptions { probability: options.probability.filter(|_| are_labels), ..*options };
+        let problems = Problems { formulation: self.formulation(), count, rows, target, side_weights, options };
+        problems.fit(samples, Decision::Separate, |exec, kernel| problems.solve(exec, kernel))
     }
 }
 
-impl Svr {
-    /// Fits `count` lists of targets, which lie one after another in `y`.
-    pub fn fit_outputs(&self, samples: Samples, y: &[f64], count: usize, options: &FitOptions) -> Result<Fit> {
-        fit_outputs(self, samples, y, count, options)
-    }
-}
-
-impl crate::machine::NuSvr {
-    /// Fits `count` lists of targets, which lie one after another in `y`.
-    pub fn fit_outputs(&self, samples: Samples, y: &[f64], count: usize, options: &FitOptions) -> Result<Fit> {
-        fit_outputs(self, samples, y, count, options)
-    }
-}
-
-fn fit_outputs(
-    formulation: &dyn Formulation,
-    samples: Samples,
-    y: &[f64],
-    count: usize,
-    options: &FitOptions,
-) -> Result<Fit> {
-    let weights = &Weights::new(options.sample_weight, samples.count())?;
-    check_outputs(y, count, samples.count())?;
-    let rows = Rows { weights, scale_weights: weights, groups: &[weights.rows().to_vec()] };
-    let target = &|output: usize, row: usize| Some(y[output * samples.count() + row]);
-    let options = &FitOptions { probability: None, ..*options };
-    let problems = Problems { formulation, count, rows, target, side_weights: None, options };
-    problems.fit(samples, Decision::Separate, |exec, kernel| problems.solve(exec, kernel, false))
+fn check_labels(y: &[f64], count: usize, side_weights: Option<&[f64]>) -> Result<()> {
+    ensure!(y.iter().all(|&entry| entry == 0.0 || entry == 1.0), "A y of several columns may hold only 0 and 1.");
+    let is_usable = |factors: &[f64]| {
+        factors.len() == 2 * count && factors.iter().all(|factor| (0.0..f64::INFINITY).contains(factor))
+    };
+    ensure!(side_weights.is_none_or(is_usable), "class_weight must be finite and not negative, for 0 and for 1");
+    Ok(())
 }
 
 impl Problems<'_> {
@@ -188,8 +172,8 @@ impl Problems<'_> {
         (!positive || !negative).then(|| Solved::walkover(positive, negative, self.options.probability.is_some()))
     }
 
-    fn solve(&self, exec: Exec, kernel: &TrainingKernel, are_binary: bool) -> Result<Vec<Solved>> {
-        let share = 1.0 / self.count as f64;
+    fn solve(&self, exec: Exec, kernel: &TrainingKernel) -> Result<Vec<Solved>> {
+        let (share, are_binary) = (1.0 / self.count as f64, self.formulation.task() == Task::Classification);
         self.each(exec, kernel, |_, examples, start| match self.walkover(examples).filter(|_| are_binary) {
             Some(solved) => Ok(solved),
             None => {

@@ -1,7 +1,7 @@
 //! The transductive machine's classes: one function for two, and otherwise one for each against the rest.
 
 use super::labels::Labels;
-use crate::data::{Matrix, Weights};
+use crate::data::{Matrix, Weights, check_costs, check_length};
 use crate::error::{Result, check_parameter, ensure};
 use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
 use crate::machine::cccp::Cccp;
@@ -9,7 +9,7 @@ use crate::machine::{
     Balance, Fit, FitOptions, LinearOptions, Part, PartlyLabeled, Solved, Transduction, Transductive, UNLABELED,
     finish, joint_report, switching,
 };
-use crate::model::{KernelModel, LinearModel, first_highest};
+use crate::model::{KernelModel, LinearModel, NEVER, first_highest};
 use crate::solver::linear::Intercept;
 
 /// The rows of a fit, and how its classes are numbered for the solvers.
@@ -55,12 +55,7 @@ impl Transductive<'_> {
         let roster = self.roster(labels, x.rows(), options.sample_weight, options.class_weight)?;
         let (data, options) = (&roster.data, LinearOptions { intercept: Intercept::Free, ..*options });
         let costs = data.labeled.iter().map(|entry| entry.2);
-        ensure!(
-            costs
-                .chain(data.weights.iter().map(|weight| (weight * data.cost).max(1.0)))
-                .all(|cost| (1e-100..=1e100).contains(&cost)),
-            "C times a row's weight must lie between 1e-100 and 1e100"
-        );
+        check_costs(costs.chain(data.weights.iter().map(|weight| (weight * data.cost).max(1.0))))?;
         options.run(x, roster.weights.rows(), 2 * data.positives.len(), |exec, design| {
             let solution =
                 switching::solve(exec, design, data, options.settings(0.0), self.max_rounds.unwrap_or(u64::MAX))?;
@@ -79,14 +74,8 @@ impl Transductive<'_> {
         let roster = self.roster(labels, samples.count(), options.sample_weight, options.class_weight)?;
         let (data, rows) = (&roster.data, vec![roster.weights.rows().to_vec()]);
         options.runtime.run(4.0 * samples.work() * data.positives.len() as f64, |exec| {
-            let usage = KernelUse {
-                weights: &roster.weights,
-                classes: rows.clone(),
-                problems: data.positives.len(),
-                sums_to_zero: true,
-                access: Access::Any,
-                cache_size: options.cache_size,
-            };
+            let (problems, usual) = (data.positives.len(), options.kernel_use(&roster.weights));
+            let usage = KernelUse { problems, sums_to_zero: true, access: Access::Any, ..usual };
             let kernel = TrainingKernel::new(exec, samples, usage)?;
             let cccp = Cccp::new(exec, &kernel, data, self.plateau, self.max_rounds.unwrap_or(u64::MAX))?;
             let solved = exec.queue(data.positives.len(), kernel.max_solvers(), |at| {
@@ -98,7 +87,7 @@ impl Transductive<'_> {
                 _ => first_highest(&scores.iter().map(|scores| scores[at]).collect::<Vec<_>>()),
             });
             let report = joint_report(solved.iter().map(|part| part.report));
-            let never = || Solved { terms: Vec::new(), intercept: -1e30, report, width: f64::INFINITY, slope: None };
+            let never = || Solved { terms: Vec::new(), intercept: NEVER, report, width: f64::INFINITY, slope: None };
             let model = Fit::of_functions(kernel, &rows, &roster.complete(solved, never))?.model;
             Ok(Transduction { model, labels: roster.labels(labels, chosen), report })
         })
@@ -112,7 +101,7 @@ impl Transductive<'_> {
         class_weight: Option<&[f64]>,
     ) -> Result<Roster> {
         self.check()?;
-        ensure!(given.len() == rows, "X has {rows} samples, but y has {}.", given.len());
+        check_length(given.len(), rows)?;
         let (weights, is_labeled) = (Weights::new(sample_weight, rows)?, |row: u32| given[row as usize] != UNLABELED);
         ensure!(weights.rows().iter().any(|&row| is_labeled(row)), "y has no labelled row of positive weight");
         let known: Vec<u32> = given.iter().map(|&label| if label == UNLABELED { 0 } else { label }).collect();
@@ -120,8 +109,7 @@ impl Transductive<'_> {
             (0..rows as u32).map(|row| f64::from(is_labeled(row)) * weights.of(row)).collect();
         let labels = Labels::new(&known, rows, Some(&known_weights), class_weight)?;
         let classes = labels.classes.len();
-        let present: Vec<u32> =
-            (0..classes as u32).filter(|&class| !labels.classes[class as usize].is_empty()).collect();
+        let present: Vec<u32> = labels.present().into_iter().map(|class| class as u32).collect();
 
         let total_of = |&class: &u32| labels.classes[class as usize].iter().map(|&row| weights.of(row)).sum::<f64>();
         let totals: Vec<f64> = present.iter().map(total_of).collect();

@@ -6,15 +6,15 @@
 use std::time::Instant;
 
 use super::kernel::{Candidate, Round};
-use super::machine::Machine;
+
 use super::plan::{Plan, confined};
 use crate::data::Weights;
 use crate::error::{Error, Result, ensure};
 use crate::exec::Exec;
-use crate::kernel::{KernelKind, TrainingKernel};
-use crate::machine::{Examples, FitOptions, Outcome, Solved, Start, solve_calibrated};
+use crate::kernel::TrainingKernel;
+use crate::machine::{Examples, FitOptions, Machine, Outcome, Solved, Start, solve_calibrated, targets_of};
 use crate::model::{Task, pairs};
-use crate::multiclass::Labels;
+use crate::multiclass::{Labels, signs_of};
 
 const MANY_FOLDS: usize = 8;
 
@@ -63,8 +63,7 @@ impl Study<'_> {
             return Ok(Weighing { for_scale: weights.clone(), for_losses: weights });
         }
         let labels = Labels::new(self.plan.outcomes.labels()?, sample_weight.len(), Some(sample_weight), class_weight)?;
-        let weighs_classes = matches!(self.candidates[0].machine, Machine::NuSvc(_));
-        let for_scale = if weighs_classes { labels.weights.clone() } else { labels.sample_weights };
+        let for_scale = labels.scale_weights(self.candidates[0].machine.formulation()).clone();
         Ok(Weighing { for_losses: labels.weights, for_scale })
     }
 
@@ -118,7 +117,7 @@ impl Study<'_> {
     /// Whether every start leads to the same model. A limit, or a kernel with local optima, would let it show.
     fn may_start_warm(&self, kernel: &TrainingKernel) -> bool {
         let has_limit = self.options.max_iter.is_some() || self.options.runtime.max_time.is_some();
-        !has_limit && kernel.kernel().is_none_or(|kernel| kernel.kind != KernelKind::Sigmoid)
+        !has_limit && kernel.kernel().is_none_or(|kernel| kernel.is_definite())
     }
 }
 
@@ -152,15 +151,8 @@ impl<'a> Chain<'a> {
     ) -> Result<Self> {
         let samples = kernel.samples_of(&[pair.0, pair.1][..study.classes.len().min(2)]);
         let targets = match study.task() {
-            Task::Classification => {
-                let labels = study.plan.outcomes.labels()?;
-                samples.iter().map(|&row| if labels[row as usize] as usize == pair.0 { 1.0 } else { -1.0 }).collect()
-            }
-            Task::Regression => {
-                study.plan.outcomes.targets().map(|y| samples.iter().map(|&row| y[row as usize]).collect())?
-            }
-            Task::Sphere => kernel.diagonal(exec, &samples)?,
-            _ => vec![0.0; samples.len()],
+            Task::Classification => signs_of(study.plan.outcomes.labels()?, pair.0, &samples),
+            task => targets_of(exec, task, kernel, study.plan.outcomes, &samples)?,
         };
         Ok(Self { exec, study, round, kernel, pair, samples, targets })
     }
@@ -205,13 +197,10 @@ impl<'a> Chain<'a> {
     fn solve_one(&self, machine: &Machine, examples: &Examples, start: Start, share: Option<f64>) -> Result<Outcome> {
         let (options, is_pair) = (self.study.options, self.study.task() == Task::Classification);
         if is_pair {
-            let total =
-                |sign| examples.iter().filter(|example| example.1 == sign).map(|example| example.2).sum::<f64>();
-            let (first, second) = (total(1.0), total(-1.0));
+            let [first, second] = examples.weights_by_sign();
             if first == 0.0 || second == 0.0 {
                 return Ok((Solved::walkover(first > 0.0, second > 0.0, options.probability.is_some()), None));
             }
-            machine.check_balance([first, second].into_iter())?;
         }
         ensure!(!examples.samples.is_empty(), "a fold has no rows to fit on");
         let (exec, formulation) = (self.exec, machine.formulation());

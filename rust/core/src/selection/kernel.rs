@@ -6,13 +6,13 @@
 
 use super::answers::answer;
 use super::chains::{Study, Weighing};
-use super::machine::Machine;
-use super::plan::{Cell, Cells, Outcomes, Plan};
-use crate::data::{Weights, check_values};
+
+use super::plan::{Cell, Cells, Plan};
+use crate::data::{Outcomes, Weights, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::{Buffer, Exec};
-use crate::kernel::{Access, Gamma, Kernel, KernelKind, KernelSpec, KernelUse, Measures, Samples, TrainingKernel};
-use crate::machine::FitOptions;
+use crate::kernel::{Access, Gamma, Kernel, KernelSpec, KernelUse, Measures, Samples, TrainingKernel};
+use crate::machine::{FitOptions, Machine};
 use crate::model::Task;
 use crate::multiclass::Labels;
 
@@ -91,7 +91,7 @@ fn rows_by_class(task: Task, rows: usize, plan: Plan, options: &FitOptions) -> R
 fn rounds(exec: Exec, samples: Samples, study: &Study) -> Result<Vec<Round>> {
     let (candidates, folds) = (study.candidates, 0..study.plan.folds.len());
     let mut order: Vec<usize> = (0..candidates.len()).collect();
-    let key = |&candidate: &usize| candidates[candidate].machine.path_order();
+    let key = |&candidate: &usize| candidates[candidate].machine.formulation().path_order();
     order.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
     let Samples::Features(x, default) = samples else {
         return Ok(vec![Round { kernel: None, candidates: order, folds: folds.collect() }]);
@@ -103,7 +103,7 @@ fn rounds(exec: Exec, samples: Samples, study: &Study) -> Result<Vec<Round>> {
         // This also refuses a NaN, which would be unequal to itself below.
         let kernel = Some(spec.resolve(exec, x, &study.weights)?);
         let sharing: Vec<usize> = order.extract_if(.., |&mut candidate| spec_of(candidate) == spec).collect();
-        if spec.gamma != Gamma::Scale || spec.kind == KernelKind::Linear {
+        if spec.gamma != Gamma::Scale || !spec.kind.has_gamma() {
             rounds.push(Round { kernel, candidates: sharing, folds: folds.clone().collect() });
             continue;
         }

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use super::plan::{Answer, Cell, Cells, Fold, Outcomes, Plan, confined, worst};
-use crate::data::{Matrix, OwnedMatrix, Weights};
+use super::plan::{Answer, Cell, Cells, Fold, Plan, confined, worst};
+use crate::data::{Matrix, Outcomes, OwnedMatrix, Weights};
 use crate::error::{Error, Result};
 use crate::exec::{Exec, Runtime};
 use crate::machine::{Linear, LinearFit, LinearOneClass, LinearOptions};

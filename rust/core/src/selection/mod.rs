@@ -1,8 +1,8 @@
 //! Cross-validation of many candidates over one data set, at a fraction of the cost of fitting each alone.
 //!
 //! ```
-//! use widemargin::selection::{Answer, Candidate, Fold, Machine, Outcomes, Plan, cross_validate};
-//! use widemargin::{FitOptions, KernelSpec, Matrix, Samples, Svc};
+//! use widemargin::selection::{Answer, Candidate, Fold, Plan, cross_validate};
+//! use widemargin::{FitOptions, KernelSpec, Machine, Matrix, Outcomes, Samples, Svc};
 //!
 //! let values: Vec<f64> = (0..20).map(|row| f64::from(row % 2 * 10 + row / 4)).collect();
 //! let labels: Vec<u32> = (0..20).map(|row| row % 2).collect();
@@ -22,12 +22,12 @@ mod answers;
 mod chains;
 mod kernel;
 mod linear;
-mod machine;
+
 mod plan;
 mod probabilities;
 
 pub use kernel::{Candidate, cross_validate};
 pub use linear::{LinearMachine, cross_validate_linear};
-pub use machine::Machine;
-pub use plan::{Answer, Cell, Cells, Fold, Outcomes, Plan, in_row_order};
+
+pub use plan::{Answer, Cell, Cells, Fold, Plan, in_row_order};
 pub use probabilities::{calibrate_linear, linear_noise_scale, noise_scale};

@@ -1,31 +1,8 @@
 //! What a cross-validation is asked, and what it answers.
 
-use crate::data::{Weights, check_targets, fold_numbers};
+use crate::data::{Outcomes, Weights, check_length, fold_numbers};
 use crate::error::{Error, Result, ensure};
 use crate::solver::{Report, Status};
-
-/// What is to be learnt about each row.
-#[derive(Clone, Copy)]
-pub enum Outcomes<'a> {
-    /// Classes, numbered from zero.
-    Labels(&'a [u32]),
-    /// Real targets.
-    Targets(&'a [f64]),
-    /// Nothing: the machine finds the region where the rows lie.
-    None,
-}
-
-impl<'a> Outcomes<'a> {
-    pub(crate) fn labels(self) -> Result<&'a [u32]> {
-        let Self::Labels(labels) = self else { return Err(Error::Invalid("a classifier needs labels".to_owned())) };
-        Ok(labels)
-    }
-
-    pub(crate) fn targets(self) -> Result<&'a [f64]> {
-        let Self::Targets(y) = self else { return Err(Error::Invalid("a regression needs targets".to_owned())) };
-        Ok(y)
-    }
-}
 
 /// One division of the rows.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +20,7 @@ impl Fold {
     pub fn shuffled(count: usize, rows: usize, labels: Option<&[u32]>, seed: u64) -> Result<Vec<Self>> {
         ensure!((2..=rows).contains(&count), "{rows} rows cannot be divided into {count} folds");
         let classes = labels.map_or_else(|| vec![0; rows], <[u32]>::to_vec);
-        ensure!(classes.len() == rows, "X has {rows} samples, but y has {}.", classes.len());
+        check_length(classes.len(), rows)?;
         let numbers = fold_numbers(&classes, count, seed);
         let fold = |number| {
             let (test, train) = (0..rows as u32).partition(|&row| numbers[row as usize] == number);
@@ -91,14 +68,7 @@ impl Plan<'_> {
         if let Some(row) = listed.find(|&&row| row as usize >= rows) {
             ensure!(false, "a fold lists row {row}, but X has {rows} rows");
         }
-        match self.outcomes {
-            Outcomes::Labels(labels) => {
-                ensure!(labels.len() == rows, "X has {rows} samples, but y has {}.", labels.len());
-                Ok(())
-            }
-            Outcomes::Targets(y) => check_targets(y, rows),
-            Outcomes::None => Ok(()),
-        }
+        self.outcomes.check(rows)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use super::kernel::{Candidate, cross_validate};
 use super::linear::{LinearMachine, cross_validate_linear};
-use super::machine::Machine;
-use super::plan::{Answer, Fold, Outcomes, Plan, in_row_order};
-use crate::data::{Matrix, Weights, fold_numbers};
+
+use super::plan::{Answer, Fold, Plan, in_row_order};
+use crate::data::{Matrix, Outcomes, Weights, fold_numbers};
 use crate::error::{Result, ensure};
 use crate::kernel::Samples;
-use crate::machine::{FOLDS, FitOptions, LinearFit, LinearOptions};
+use crate::machine::{FOLDS, FitOptions, LinearFit, LinearOptions, Machine};
 use crate::model::{LinearModel, laplace_scale};
 use crate::multiclass::Labels;
 use crate::solver::linear::Intercept;
@@ -84,7 +84,7 @@ pub fn calibrate_linear(
     let rough = LinearOptions { tol: options.tol.max(LINEAR_FOLD_TOLERANCE), warm_start: Some(fit), ..*options };
     let values = in_row_order(cross_validate_linear(x, &[machine], plan, &rough)?.remove(0), &folds, x.rows())?;
 
-    let present: Vec<usize> = (0..checked.classes.len()).filter(|&class| !checked.classes[class].is_empty()).collect();
+    let present = checked.present();
     let function_of = |class: usize| if functions == 1 { class.checked_sub(1) } else { Some(class) };
     let (mut scores, mut rows) = (Vec::new(), Vec::new());
     for (number, &own) in present.iter().enumerate() {

@@ -21,7 +21,7 @@ pub use sequences::Sequences;
 pub use taxonomy::Taxonomy;
 
 use crate::data::{MAX_MAGNITUDE, Weights};
-use crate::error::{Result, check_parameter, ensure};
+use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::exec::{Exec, Runtime};
 use crate::solver::Report;
 pub use crate::solver::structured::Method;
@@ -99,8 +99,8 @@ impl StructuredSvm<'_> {
         oracle: Oracle,
         oracle_work: f64,
     ) -> Result<(Vec<f64>, Report)> {
-        check_parameter("C", self.c, self.c > 0.0 && self.c.is_finite(), "(0, inf)")?;
-        check_parameter("tol", self.tol, self.tol > 0.0 && self.tol.is_finite(), "(0, inf)")?;
+        check_positive("C", self.c)?;
+        check_positive("tol", self.tol)?;
         check_parameter("max_iter", 0, self.max_iter != Some(0), "[1, inf)")?;
         let weights = Weights::new(self.sample_weight, count)?;
         let costs: Vec<f64> = weights.rows().iter().map(|&example| self.c * weights.of(example)).collect();

@@ -17,9 +17,9 @@ mod tuning;
 
 use self::gaussian::Prior;
 use self::space::Space;
-use super::functions::{FunctionFit, Rows, check_finite_c};
+use super::functions::{FunctionFit, Rows};
 use super::options::FitOptions;
-use crate::error::{Result, check_parameter};
+use crate::error::{Result, check_parameter, check_positive};
 use crate::exec::Exec;
 use crate::kernel::Samples;
 use crate::model::Spread;
@@ -102,7 +102,7 @@ impl Bayesian {
         signs: Vec<f64>,
         options: &FitOptions,
     ) -> Result<BayesianFit> {
-        check_finite_c(self.c)?;
+        check_positive("C", self.c)?;
         check_parameter("n_inducing", self.inducing, self.inducing > 0, "[1, inf)")?;
         check_parameter("batch_size", self.batch_size, self.batch_size > 0, "[1, inf)")?;
         check_parameter("n_draws", 0, self.inference != Inference::Gibbs(0), "[1, inf)")?;

@@ -10,7 +10,7 @@ use super::{Bayesian, Problem, sweeps};
 use crate::data::spread;
 use crate::error::{Error, Result};
 use crate::exec::Exec;
-use crate::kernel::{Gamma, KernelKind, KernelSpec, Samples};
+use crate::kernel::{Gamma, KernelSpec, Samples};
 use crate::machine::{FitOptions, Rows};
 
 /// About the most rows on which the bound is compared.
@@ -31,7 +31,7 @@ pub(super) fn tune<'a>(
     problem: &mut Problem,
 ) -> Result<Samples<'a>> {
     let kernel = match samples {
-        Samples::Features(x, spec) if spec.kind != KernelKind::Linear => {
+        Samples::Features(x, spec) if spec.kind.has_gamma() => {
             crate::data::check_values(exec, x)?;
             Some((x, spec, spec.resolve(exec, x, rows.scale_weights)?.gamma))
         }

@@ -11,10 +11,10 @@ mod dual;
 mod iterative;
 mod primal;
 
-use super::functions::{FunctionFit, Functions, Rows, check_finite_c, check_outputs, linear_features};
+use super::functions::{FunctionFit, Functions, Rows, check_outputs, linear_features};
 use super::options::FitOptions;
 use crate::data::{Design, Weights};
-use crate::error::{Result, ensure};
+use crate::error::{Result, check_positive, ensure};
 use crate::exec::Exec;
 use crate::kernel::{Access, Samples};
 use crate::linalg::zeros;
@@ -114,7 +114,7 @@ impl LeastSquares<'_> {
             !self.leave_one_out || self.solver != SystemSolver::ConjugateGradient,
             "Choosing C by leave-one-out needs the factorisation, so solver cannot be 'cg'."
         );
-        self.c.iter().copied().try_for_each(check_finite_c)
+        self.c.iter().try_for_each(|&c| check_positive("C", c))
     }
 
     /// `targets` come by output, with one for each of the rows.

@@ -6,4 +6,4 @@ mod streamed;
 
 pub use options::{Linear, LinearFit, LinearOptions};
 pub use single::LinearOneClass;
-pub(crate) use single::{Part, check_costs, finish, solve_part};
+pub(crate) use single::{Part, finish, solve_part};

@@ -1,9 +1,9 @@
 //! What goes into a linear fit, and what comes out.
 
 use crate::data::{Design, Matrix};
-use crate::error::{Result, check_parameter, ensure};
+use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::exec::{Exec, Runtime, require_memory};
-use crate::machine::options::check_tolerance;
+
 use crate::model::LinearModel;
 use crate::solver::Report;
 use crate::solver::linear::{Intercept, LinearSolver, Loss, Penalty, Point, Settings};
@@ -21,13 +21,8 @@ pub struct Linear {
 
 impl Linear {
     pub(crate) fn check(&self) -> Result<()> {
-        check_parameter("C", self.c, self.c > 0.0 && self.c.is_finite(), "(0, inf)")?;
-        match self.loss {
-            Loss::EpsilonInsensitive(epsilon) | Loss::SquaredEpsilonInsensitive(epsilon) => {
-                crate::machine::options::check_epsilon(epsilon)
-            }
-            _ => Ok(()),
-        }
+        check_positive("C", self.c)?;
+        self.loss.check()
     }
 }
 
@@ -75,7 +70,7 @@ impl LinearOptions<'_> {
         if let Intercept::Penalised(value) = self.intercept {
             check_parameter("intercept_scaling", value, (1e-100..=1e100).contains(&value), "[1e-100, 1e100]")?;
         }
-        check_tolerance(self.tol)
+        check_positive("tol", self.tol)
     }
 
     /// Checks the options and `x`, and runs `job` on its design. `rows` are those of positive weight.

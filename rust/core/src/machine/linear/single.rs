@@ -1,12 +1,12 @@
 //! The linear machines that are one problem: regression, and the one-class machine.
 
 use super::options::{Linear, LinearFit, LinearOptions};
-use crate::data::{Design, Matrix, Weights, check_targets};
+use crate::data::{Design, Matrix, Weights, check_costs, check_targets};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::linalg::Products;
 use crate::machine::options::check_nu;
-use crate::model::LinearModel;
+use crate::model::{LinearModel, NEVER};
 use crate::solver::Report;
 use crate::solver::linear::{self, Intercept, Loss, Penalty, Problem};
 
@@ -29,16 +29,8 @@ impl Part {
 
     /// The function of a class that has no rows: below any other.
     pub fn never(design: &Design) -> Self {
-        Self { weights: vec![0.0; design.columns()], intercept: -1e30, duals: Vec::new() }
+        Self { weights: vec![0.0; design.columns()], intercept: NEVER, duals: Vec::new() }
     }
-}
-
-pub(crate) fn check_costs(mut costs: impl Iterator<Item = f64>) -> Result<()> {
-    ensure!(
-        costs.all(|cost| (1e-100..=1e100).contains(&cost)),
-        "C times a row's weight must lie between 1e-100 and 1e100"
-    );
-    Ok(())
 }
 
 /// Solves for function number `output` of `outputs`.
@@ -59,12 +51,9 @@ pub(crate) fn solve_part(
 pub(crate) fn finish(parts: Vec<Part>, reports: Vec<Report>) -> Result<LinearFit> {
     let weights: Vec<f64> = parts.iter().flat_map(|part| &part.weights).copied().collect();
     let intercepts: Vec<f64> = parts.iter().map(|part| part.intercept).collect();
-    ensure!(
-        weights.iter().chain(&intercepts).all(|value| value.is_finite()),
-        "the weights overflowed: reduce the scale of X, y or C"
-    );
+
     Ok(LinearFit {
-        model: LinearModel::new(weights, intercepts)?,
+        model: LinearModel::fitted(weights, intercepts)?,
         duals: parts.into_iter().map(|part| part.duals).collect(),
         reports,
     })
@@ -74,11 +63,7 @@ impl Linear {
     /// Fits the targets `y`. The loss must be one for regression.
     pub fn fit_targets(&self, x: Matrix, y: &[f64], options: &LinearOptions) -> Result<LinearFit> {
         self.check()?;
-        ensure!(
-            !matches!(self.loss, Loss::Hinge | Loss::SquaredHinge | Loss::Logistic),
-            "{:?} is not a loss for regression",
-            self.loss
-        );
+        ensure!(self.loss.suits_regression(), "{:?} is not a loss for regression", self.loss);
         let weights = Weights::new(options.sample_weight, x.rows())?;
         check_targets(y, x.rows())?;
         if self.streams(x, options) {
@@ -88,13 +73,8 @@ impl Linear {
         }
         options.run(x, weights.rows(), 1, |exec, design| {
             let examples = weights.rows().iter().map(|&row| (row, y[row as usize], self.c * weights.of(row)));
-            let (part, report) = solve_part(
-                exec,
-                Problem::new(design, examples, self.loss, self.penalty, options.intercept),
-                options,
-                0,
-                1,
-            )?;
+            let problem = Problem::new(design, examples, self.loss, self.penalty, options.intercept);
+            let (part, report) = solve_part(exec, problem, options, 0, 1)?;
             finish(vec![part], vec![report])
         })
     }

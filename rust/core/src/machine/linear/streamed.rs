@@ -1,8 +1,8 @@
 //! Linear fits that read the rows in order, a block at a time, and never copy them all.
 
 use super::options::{Linear, LinearFit, LinearOptions};
-use super::single::{Part, check_costs, finish};
-use crate::data::{Design, Matrix, OwnedMatrix, check_values, far_off_centre};
+use super::single::{Part, finish};
+use crate::data::{Design, Matrix, OwnedMatrix, check_costs, check_values, far_off_centre};
 use crate::error::{Result, ensure};
 use crate::exec::{Exec, available_memory};
 use crate::solver::Report;
@@ -31,7 +31,7 @@ impl Linear {
     ) -> Result<LinearFit> {
         options.check()?;
         ensure!(self.penalty == Penalty::L2, "the out-of-core solver needs penalty='l2'");
-        ensure!(x.columns() > 0, "X has 0 features, but at least one is needed");
+        x.check_has_features()?;
         options.runtime.run(100.0 * (x.rows() * x.row_size()) as f64, |exec| {
             check_values(exec, x)?;
             let shift = if options.intercept == Intercept::Free { far_off_centre(x, rows) } else { Vec::new() };

@@ -12,7 +12,7 @@ use super::{PartlyLabeled, sign};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::kernel::{KernelView, TrainingKernel};
-use crate::machine::formulation::{Formulation, Solved, one_sided};
+use crate::machine::program::{Program, Solved, one_sided};
 use crate::machine::{FitOptions, Svc};
 use crate::simd::dot;
 use crate::solver::qp::{Problem, Settings, Solution, Solver, Variable};

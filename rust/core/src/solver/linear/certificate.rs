@@ -6,7 +6,7 @@ use super::{Point, Problem};
 use crate::error::Result;
 use crate::exec::Exec;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Assessment {
     pub objective: f64,
     /// What gaps are divided by.

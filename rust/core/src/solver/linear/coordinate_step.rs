@@ -2,11 +2,15 @@
 //!
 //! Where correlated features make that crawl, the signs found so far are held and the rest is solved for directly.
 
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
 use super::Problem;
 use super::newton_step::{TrackedHessian, is_hessian_affordable};
 use super::penalty::Regularizer;
 use crate::error::Result;
-use crate::exec::{Exec, try_with_capacity};
+use crate::exec::Exec;
 use crate::linalg::{Factor, Products, Symmetric};
 
 const MIN_WORKING_SET: usize = 256;
@@ -43,7 +47,7 @@ impl Columns {
         // Features outside the set go to one more column, which is never read, so that no branch is needed.
         let mut places = vec![set.len() as u32; products.width()];
         (0..).zip(set).for_each(|(place, &j)| places[j] = place);
-        let (mut listed, mut ends) = (try_with_capacity(0)?, Vec::new());
+        let (mut listed, mut ends) = (Vec::new(), Vec::new());
         let (mut starts, mut row_entries) = (vec![0; set.len() + 2], Vec::new());
         for (&row, curvature) in products.rows.iter().zip(curvatures).filter(|example| *example.1 > 0.0) {
             let (row, root, mut count) = (products.design.row(row), curvature.sqrt(), 0);
@@ -134,15 +138,12 @@ impl CoordinateStep {
 
     /// Trusts the model more after a whole step, and less after a short one.
     pub fn record_length(&mut self, length: f64) {
-        self.damping = (self.damping
-            * if length >= 1.0 {
-                0.1
-            } else if length < 0.3 {
-                4.0
-            } else {
-                1.0
-            })
-        .clamp(1e-12, 1e3);
+        let factor = match length {
+            1.0.. => 0.1,
+            ..0.3 => 4.0,
+            _ => 1.0,
+        };
+        self.damping = (self.damping * factor).clamp(1e-12, 1e3);
     }
 
     pub fn direction(
@@ -216,10 +217,10 @@ impl Model<'_> {
 
     fn solve(&mut self, exec: Exec) -> Result<()> {
         let (mut order, mut first): (Vec<usize>, _) = ((0..self.coordinates.len()).collect(), None);
-        let mut random: rand::rngs::Xoshiro256PlusPlus = rand::SeedableRng::seed_from_u64(0);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         for pass in 1..=MAX_PASSES {
             exec.check()?;
-            rand::seq::SliceRandom::shuffle(&mut order[..], &mut random);
+            order.shuffle(&mut random);
             let mut moved = 0.0;
             for &place in &order {
                 let Coordinate { value, threshold, curvature, .. } = self.coordinates[place];

@@ -15,7 +15,6 @@ use crate::error::Result;
 use crate::exec::Exec;
 use crate::linalg::Products;
 use crate::simd::{Isa, vectorized};
-use crate::solver::Status;
 
 /// How many examples ahead a row is asked for.
 const LOOKAHEAD: usize = 4;
@@ -53,7 +52,7 @@ struct Descent<'a> {
     slack_limit: f64,
 }
 
-/// `patience` is the number of passes after which slow progress ends the run, with [`Status::PrecisionLimit`].
+/// `patience` is the number of passes after which slow progress ends the run, with the limit of precision as its status.
 pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, patience: Option<f64>) -> Result<Solution> {
     let (exec, tolerance) = (run.exec, run.settings.tolerance);
     let mut descent = Descent::new(exec, problem, start)?;
@@ -79,7 +78,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, pati
             history.push((passes, estimate));
         }
         let is_slow = is_too_slow(&history, goal, patience);
-        let limit = run.limit().or((is_slow || goal < 1e-17).then_some(Status::PrecisionLimit));
+        let limit = run.limit_or_stuck(is_slow || goal < 1e-17);
         if estimate > goal && !is_idle && limit.is_none() && passes < checked_at + RECHECK {
             continue;
         }
@@ -87,10 +86,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>, pati
         problem.products(exec).scores(&descent.weights, &mut scores)?;
         let (point, truth) = problem.certify(exec, &descent.weights, &scores, &duals, &combined)?;
         if truth.relative_gap() <= tolerance || limit.is_some() {
-            return Ok(Solution {
-                point,
-                report: run.report(truth.objective, truth.relative_gap(), limit.unwrap_or(Status::Converged)),
-            });
+            return Ok(Solution { point, report: run.report(&truth, limit) });
         }
         if estimate <= goal {
             goal = 0.7 * goal.min(estimate.max(0.1 * goal));

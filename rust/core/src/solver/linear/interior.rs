@@ -3,7 +3,7 @@
 use super::loss::Risk;
 use super::{Problem, Run, Solution, newton};
 use crate::error::Result;
-use crate::solver::Status;
+
 use crate::solver::interior_point::{InteriorPoint, Term};
 
 pub(super) fn solve(run: &mut Run, problem: &Problem) -> Result<Solution> {
@@ -23,16 +23,13 @@ pub(super) fn solve(run: &mut Run, problem: &Problem) -> Result<Solution> {
     )?;
     let (mut scores, mut is_stuck) = (vec![0.0; problem.len()], false);
     let interior = loop {
-        let limit = run.limit().or(is_stuck.then_some(Status::PrecisionLimit));
+        let limit = run.limit_or_stuck(is_stuck);
         if method.relative_gap() <= tolerance || limit.is_some() {
             let (weights, duals) = (method.weights(), method.duals());
             products.scores(weights, &mut scores)?;
             let (point, truth) = problem.certify(exec, weights, &scores, &duals, &products.combine(&duals)?)?;
             if truth.relative_gap() <= tolerance || limit.is_some() {
-                break Solution {
-                    point,
-                    report: run.report(truth.objective, truth.relative_gap(), limit.unwrap_or(Status::Converged)),
-                };
+                break Solution { point, report: run.report(&truth, limit) };
             }
         }
         run.progress.at_gap(exec, method.relative_gap(), tolerance);
@@ -44,7 +41,6 @@ pub(super) fn solve(run: &mut Run, problem: &Problem) -> Result<Solution> {
         return Ok(interior);
     }
     // Inside the box every example is a support vector. A few Newton steps put them on their bounds.
-
     let vertex = newton::solve(run, problem, Some(interior.point.clone()))?;
     Ok(if vertex.report.gap <= tolerance.max(interior.report.gap) { vertex } else { interior })
 }

@@ -26,6 +26,7 @@ pub use loss::Loss;
 pub use penalty::{Intercept, Penalty};
 pub(crate) use problem::Problem;
 
+use self::certificate::Assessment;
 use super::{Progress, Report, Status};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
@@ -88,6 +89,11 @@ impl<'a> Run<'a> {
         self.iterations = (passes as u64).min(self.settings.max_iterations);
     }
 
+    /// The limit that has been met, or else that of precision if the solver `is_stuck`.
+    fn limit_or_stuck(&self, is_stuck: bool) -> Option<Status> {
+        self.limit().or(is_stuck.then_some(Status::PrecisionLimit))
+    }
+
     /// The limit that has been met, if any.
     fn limit(&self) -> Option<Status> {
         if self.iterations >= self.settings.max_iterations {
@@ -97,10 +103,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// `otherwise` is the status if the gap is too wide.
-    fn report(&self, objective: f64, gap: f64, otherwise: Status) -> Report {
-        let status = if gap <= self.settings.tolerance { Status::Converged } else { otherwise };
-        Report { status, iterations: self.iterations, objective, gap }
+    /// The report on a certified point. `limit` is the status if its gap is too wide.
+    fn report(&self, truth: &Assessment, limit: Option<Status>) -> Report {
+        let gap = truth.relative_gap();
+        let status = limit.filter(|_| gap > self.settings.tolerance || gap.is_nan()).unwrap_or(Status::Converged);
+        Report { status, iterations: self.iterations, objective: truth.objective, gap }
     }
 }
 
@@ -123,7 +130,7 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
         }
         LinearSolver::InteriorPoint => {
             ensure!(
-                is_l2 && problem.loss != Loss::Logistic,
+                is_l2 && problem.loss.piecewise().is_some(),
                 "the interior point method needs penalty='l2' and a loss other than the logistic"
             );
             interior::solve(&mut run, problem)?

@@ -62,7 +62,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>) -> R
     let (mut idle_steps, mut decrement) = (0, f64::INFINITY);
     loop {
         let estimate = state.estimate()?;
-        let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
+        let limit = run.limit_or_stuck(idle_steps >= MAX_IDLE_STEPS);
         if estimate.relative_gap() <= goal && (run.iterations > 0 || goal == tolerance) || limit.is_some() {
             let (point, mut truth) =
                 problem.certify(exec, &state.weights, &state.scores, &state.duals, &state.combined)?;
@@ -71,7 +71,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, start: Option<Point>) -> R
                 truth = Assessment { penalty_gap: truth.penalty_gap.min(decrement), ..truth };
             }
             if truth.relative_gap() <= goal || limit.is_some() {
-                let report = run.report(truth.objective, truth.relative_gap(), limit.unwrap_or(Status::Converged));
+                let report = run.report(&truth, limit);
                 return Ok(Solution { point, report });
             }
         }

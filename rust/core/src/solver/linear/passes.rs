@@ -60,13 +60,8 @@ pub(super) fn is_too_slow(history: &[(f64, f64)], goal: f64, patience: Option<f6
 /// The square of the constant feature that carries the intercept, for rows of this usual squared norm.
 pub(super) fn squared_constant(intercept: Intercept, usual_norm: f64) -> f64 {
     match intercept {
-        Intercept::Free => {
-            if usual_norm > 0.0 {
-                0.05 * usual_norm
-            } else {
-                1.0
-            }
-        }
+        Intercept::Free if usual_norm > 0.0 => 0.05 * usual_norm,
+        Intercept::Free => 1.0,
         Intercept::Penalised(value) => value * value,
         Intercept::None => 0.0,
     }

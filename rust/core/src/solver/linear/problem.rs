@@ -44,7 +44,7 @@ impl<'a> Problem<'a> {
         let (rows, targets, costs) = examples.collect();
         let regularizer = Regularizer { penalty, intercept, dual_sum: 0.0 };
         let mut problem = Self { design, rows, targets, costs, loss, regularizer, objective_floor: 0.0 };
-        if let Loss::EpsilonInsensitive(_) = loss {
+        if loss.suits_regression() && loss.is_kinked() {
             problem.objective_floor = PERFECT_FIT * problem.costs.iter().sum::<f64>() * problem.first_guess().1;
         }
         problem
@@ -121,15 +121,13 @@ impl<'a> Problem<'a> {
         let mean = |value: &dyn Fn(f64) -> f64| {
             self.targets.iter().map(|&target| value(target)).sum::<f64>() / self.len() as f64
         };
-        match self.loss {
-            _ if self.regularizer.dual_sum != 0.0 => {
-                (0.0, positive(self.regularizer.dual_sum.abs() * self.usual_norm()))
-            }
-            Loss::Hinge | Loss::SquaredHinge | Loss::Logistic => (0.0, 1.0),
-            _ => {
-                let centre = if self.regularizer.intercept == Intercept::Free { mean(&|target| target) } else { 0.0 };
-                (centre, positive(mean(&|target| (target - centre).abs())))
-            }
+        if self.regularizer.dual_sum != 0.0 {
+            (0.0, positive(self.regularizer.dual_sum.abs() * self.usual_norm()))
+        } else if self.loss.suits_regression() {
+            let centre = if self.regularizer.intercept == Intercept::Free { mean(&|target| target) } else { 0.0 };
+            (centre, positive(mean(&|target| (target - centre).abs())))
+        } else {
+            (0.0, 1.0)
         }
     }
 

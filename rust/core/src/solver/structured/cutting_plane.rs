@@ -119,14 +119,7 @@ fn solve_master(run: &Run, cuts: &mut [Cut]) -> Result<()> {
         return Err(overflow());
     }
     let weights = Weights::new(None, count)?;
-    let usage = KernelUse {
-        weights: &weights,
-        classes: vec![weights.rows().to_vec()],
-        problems: 1,
-        sums_to_zero: false,
-        access: Access::ExactValues,
-        cache_size: None,
-    };
+    let usage = KernelUse::new(&weights, Access::ExactValues);
     let kernel = TrainingKernel::new(exec, Samples::Precomputed(Matrix::dense(&products, count, count)?), usage)?;
     let variable =
         |(sample, cut): (u32, &Cut)| qp::Variable { sample, group: 0, target: cut.loss, low: 0.0, high: 2.0 };

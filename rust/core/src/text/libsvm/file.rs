@@ -50,20 +50,10 @@ const KERNELS: [(&str, Option<KernelKind>); 5] = [
     ("precomputed", None),
 ];
 
-/// The header words of a kernel's parameters.
-fn parameters(kind: KernelKind) -> &'static [&'static str] {
-    match kind {
-        KernelKind::Linear => &[],
-        KernelKind::Poly => &["degree", "gamma", "coef0"],
-        KernelKind::Sigmoid => &["gamma", "coef0"],
-        _ => &["gamma"],
-    }
-}
-
 fn read_kernel(header: &Header) -> Result<Option<Kernel>> {
     let Some(kind) = header.choice("kernel_type", &KERNELS)? else { return Ok(None) };
     let mut kernel = Kernel { kind, gamma: 1.0, coef0: 0.0, degree: 3 };
-    for &key in parameters(kind) {
+    for &key in kind.parameters() {
         match key {
             "degree" => kernel.degree = header.count(key)? as u32,
             "gamma" => kernel.gamma = header.number(key)?,
@@ -154,7 +144,7 @@ impl LibsvmModel {
             let values = [("degree", degree.into()), ("gamma", gamma), ("coef0", coef0)];
             values
                 .iter()
-                .filter(|value| parameters(kind).contains(&value.0))
+                .filter(|value| kind.parameters().contains(&value.0))
                 .for_each(|&(key, value)| put(key, &[value]));
         }
         let is_classifier = self.svm_type.task() == Task::Classification;

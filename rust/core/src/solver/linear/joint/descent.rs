@@ -5,10 +5,11 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::super::Run;
+use super::super::certificate::Assessment;
 use super::super::passes::{RECHECK, Tally, is_too_slow, squared_constant};
 use super::super::penalty::Intercept;
 use super::super::problem::usual_norm;
-use super::{Gap, Iterate, Problem};
+use super::{Iterate, Problem};
 use crate::data::Row;
 use crate::error::Result;
 use crate::exec::Exec;
@@ -36,7 +37,7 @@ pub(super) fn solve(
     problem: &Problem,
     iterate: &mut Iterate,
     patience: Option<f64>,
-) -> Result<(Gap, Status)> {
+) -> Result<(Assessment, Option<Status>)> {
     let (exec, classes, tolerance) = (run.exec, problem.examples.classes, run.settings.tolerance);
     let mut descent = Descent::new(problem, &iterate.weights, &mut iterate.shares, run.settings.seed)?;
     let (mut active, mut history): (Vec<usize>, _) = ((0..problem.examples.len()).collect(), Vec::new());
@@ -57,20 +58,19 @@ pub(super) fn solve(
             history.push((passes, estimate));
             run.count_passes(passes);
         }
-        let limit =
-            run.limit().or((is_too_slow(&history, goal, patience) || goal < 1e-17).then_some(Status::PrecisionLimit));
+        let limit = run.limit_or_stuck(is_too_slow(&history, goal, patience) || goal < 1e-17);
         if estimate > goal && limit.is_none() && passes < checked_at + RECHECK {
             continue;
         }
         iterate.weights = descent.weights.by_class();
         let scores = problem.scores(&iterate.weights)?;
         let truth = problem.certify(&iterate.weights, descent.shares, &scores)?;
-        if truth.relative() <= tolerance || limit.is_some() {
-            return Ok((truth, limit.unwrap_or(Status::Converged)));
+        if truth.relative_gap() <= tolerance || limit.is_some() {
+            return Ok((truth, limit));
         }
-        run.progress.at_gap(exec, truth.relative(), tolerance);
+        run.progress.at_gap(exec, truth.relative_gap(), tolerance);
         goal *= if objective.is_some() && estimate <= goal { 0.5 } else { 1.0 };
-        (checked_at, objective) = (passes, Some(truth.objective * (1.0 - truth.relative()).max(0.1)));
+        (checked_at, objective) = (passes, Some(truth.objective * (1.0 - truth.relative_gap()).max(0.1)));
         let is_in_play = |&at: &usize| {
             let span = at * classes..(at + 1) * classes;
             problem.examples.loss.slack(&descent.shares[span.clone()], &scores[span], problem.examples.at(at))

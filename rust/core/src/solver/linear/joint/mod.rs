@@ -10,6 +10,7 @@
 mod descent;
 mod newton;
 
+use super::certificate::Assessment;
 use super::newton::FIRST_WIDTH;
 use super::penalty::{Intercept, Penalty, Regularizer};
 use super::problem::usual_norm;
@@ -39,19 +40,6 @@ struct Iterate {
     shares: Vec<f64>,
 }
 
-/// The objective, and the parts of the gap that are due to the examples and to the penalty.
-struct Gap {
-    objective: f64,
-    of_losses: f64,
-    of_penalty: f64,
-}
-
-impl Gap {
-    fn relative(&self) -> f64 {
-        (self.of_losses + self.of_penalty).max(0.0) / self.objective.max(f64::MIN_POSITIVE)
-    }
-}
-
 /// The solution's weights and dual variables both come class by class, as do those of `start`, which is for Crammer
 /// and Singer's loss alone.
 pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, settings: Settings) -> Result<Solution> {
@@ -68,13 +56,13 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
     let is_small = newton::explicit_work(problem) < 1e7;
     let patience =
         if newton::explicit_work(problem).is_finite() || problem.examples.len() <= 2000 { 40.0 } else { 200.0 };
-    let (mut gap, mut status) = match settings.solver {
+    let (mut gap, mut limit) = match settings.solver {
         LinearSolver::DualDescent => descent::solve(&mut run, problem, &mut iterate, None)?,
         LinearSolver::Auto if !is_small => descent::solve(&mut run, problem, &mut iterate, Some(patience))?,
         _ => newton::solve(&mut run, problem, &mut iterate, FIRST_WIDTH * widening)?,
     };
-    if settings.solver == LinearSolver::Auto && !is_small && status == Status::PrecisionLimit {
-        (gap, status) = newton::solve(&mut run, problem, &mut iterate, 0.1 * widening)?;
+    if settings.solver == LinearSolver::Auto && !is_small && limit == Some(Status::PrecisionLimit) {
+        (gap, limit) = newton::solve(&mut run, problem, &mut iterate, 0.1 * widening)?;
     }
     run.progress.at(exec, 1.0);
     if problem.intercept == Intercept::Free {
@@ -84,10 +72,7 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
         weights.iter_mut().skip(width - 1).step_by(width).for_each(|intercept| *intercept -= mean);
     }
     let duals = problem.examples.duals(&iterate.shares)?;
-    Ok(Solution {
-        point: Point { weights: iterate.weights, duals },
-        report: run.report(gap.objective, gap.relative(), status),
-    })
+    Ok(Solution { point: Point { weights: iterate.weights, duals }, report: run.report(&gap, limit) })
 }
 
 impl Problem<'_> {
@@ -132,13 +117,13 @@ impl Problem<'_> {
     }
 
     /// The gap if each class's dual variables summed to what they should.
-    fn estimate(&self, weights: &[f64], shares: &[f64], scores: &[f64], combined: &[f64]) -> Result<Gap> {
+    fn estimate(&self, weights: &[f64], shares: &[f64], scores: &[f64], combined: &[f64]) -> Result<Assessment> {
         let (regularizer, width, (exec, parts)) = (self.regularizer(), self.products.width(), self.parts());
         let (loss, classes) = (self.examples.loss, self.examples.classes);
-        let mut gap = Gap { objective: 0.0, of_losses: 0.0, of_penalty: 0.0 };
+        let mut gap = Assessment::default();
         for (weights, combined) in weights.chunks(width).zip(combined.chunks(width)) {
             gap.objective += regularizer.value(weights);
-            gap.of_penalty += regularizer.gap(weights, combined, 1.0);
+            gap.penalty_gap += regularizer.gap(weights, combined, 1.0);
         }
         let add = |(losses, gaps): (f64, f64), at: usize| {
             let (example, [shares, scores]) =
@@ -146,13 +131,13 @@ impl Problem<'_> {
             (losses + example.cost * loss.value(scores, example.label), gaps + loss.gap(shares, scores, example))
         };
         for (losses, gaps) in exec.map(parts, |part| Ok(part.fold((0.0, 0.0), add)))? {
-            (gap.objective, gap.of_losses) = (gap.objective + losses, gap.of_losses + gaps);
+            (gap.objective, gap.loss_gap) = (gap.objective + losses, gap.loss_gap + gaps);
         }
-        Ok(gap)
+        Ok(Assessment { scale: gap.objective.max(f64::MIN_POSITIVE), ..gap })
     }
 
     /// The true gap.
-    fn certify(&self, weights: &[f64], shares: &[f64], scores: &[f64]) -> Result<Gap> {
+    fn certify(&self, weights: &[f64], shares: &[f64], scores: &[f64]) -> Result<Assessment> {
         let mut shares = shares.to_vec();
         if self.intercept == Intercept::Free {
             self.examples.loss.balance(&mut shares, &self.examples.labels, &self.examples.costs);

@@ -1,10 +1,11 @@
 //! The augmented Lagrangian Newton method of the scalar losses, on all classes' weights at once.
 
+use super::super::certificate::Assessment;
 use super::super::newton::MAX_IDLE_STEPS;
 use super::super::problem::usual_norm;
 use super::super::rounding::Rounding;
 use super::super::{Run, line_search};
-use super::{Gap, Iterate, Problem};
+use super::{Iterate, Problem};
 use crate::error::Result;
 use crate::linalg::{Cholesky, Factor, Products, Triangle, conjugate_gradient, zeros};
 use crate::simd::{Isa, add_scaled, dot, vectorized};
@@ -33,7 +34,12 @@ struct Rounded<'a> {
     is_explicit: bool,
 }
 
-pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, width: f64) -> Result<(Gap, Status)> {
+pub(super) fn solve(
+    run: &mut Run,
+    problem: &Problem,
+    iterate: &mut Iterate,
+    width: f64,
+) -> Result<(Assessment, Option<Status>)> {
     let tolerance = run.settings.tolerance;
     let goal = if explicit_work(problem) < 2e5 { tolerance.min(1e-12) } else { tolerance };
     let width = if problem.examples.loss.is_smooth() { 0.0 } else { width };
@@ -42,26 +48,28 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
     let (mut scores, mut idle_steps) = (problem.scores(&iterate.weights)?, 0);
     let cost = problem.examples.costs.iter().sum::<f64>() / problem.examples.len() as f64;
     let noise = 4.0 * f64::EPSILON * cost * usual_norm(problem.products.design, problem.products.rows).sqrt();
-    let mut best: Option<(Gap, Iterate)> = None;
+    let mut best: Option<(Assessment, Iterate)> = None;
     loop {
         rounded.respond(&scores, &mut iterate.shares)?;
         let combined = problem.combine(&iterate.shares)?;
         let estimate = problem.estimate(&iterate.weights, &iterate.shares, &scores, &combined)?;
-        let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
-        if estimate.relative() <= goal || limit.is_some() {
+        let limit = run.limit_or_stuck(idle_steps >= MAX_IDLE_STEPS);
+        if estimate.relative_gap() <= goal || limit.is_some() {
             let truth = problem.certify(&iterate.weights, &iterate.shares, &scores)?;
-            if let Some((gap, earlier)) = best.take_if(|best| limit.is_some() && best.0.relative() < truth.relative()) {
+            if let Some((gap, earlier)) =
+                best.take_if(|best| limit.is_some() && best.0.relative_gap() < truth.relative_gap())
+            {
                 *iterate = earlier;
-                return Ok((gap, limit.unwrap_or(Status::Converged)));
-            } else if truth.relative() <= goal || limit.is_some() {
-                return Ok((truth, limit.unwrap_or(Status::Converged)));
+                return Ok((gap, limit));
+            } else if truth.relative_gap() <= goal || limit.is_some() {
+                return Ok((truth, limit));
             }
         }
         // Near the limit of precision a narrower rounding can widen the gap again.
-        if estimate.relative() < best.as_ref().map_or(NEAR, |best| best.0.relative() / 2.0) {
+        if estimate.relative_gap() < best.as_ref().map_or(NEAR, |best| best.0.relative_gap() / 2.0) {
             best = Some((problem.certify(&iterate.weights, &iterate.shares, &scores)?, iterate.clone()));
         }
-        run.progress.at_gap(run.exec, estimate.relative(), tolerance);
+        run.progress.at_gap(run.exec, estimate.relative_gap(), tolerance);
         let (direction, decrement) = rounded.direction(iterate, &scores, combined)?;
         let changes = problem.scores(&direction)?;
         let along = |length| rounded.along(&iterate.weights, &direction, &scores, &changes, length);
@@ -69,7 +77,7 @@ pub(super) fn solve(run: &mut Run, problem: &Problem, iterate: &mut Iterate, wid
         add_scaled(&mut iterate.weights, length, &direction);
         add_scaled(&mut scores, length, &changes);
         let (unsolved, scale) = (decrement * length.max(1.0), estimate.objective);
-        let recentres = rounding.should_recentre(unsolved / scale, estimate.of_losses / scale, goal);
+        let recentres = rounding.should_recentre(unsolved / scale, estimate.loss_gap / scale, goal);
         if recentres {
             rounded.respond(&scores, &mut iterate.shares)?;
             rounded.centres.clone_from(&iterate.shares);

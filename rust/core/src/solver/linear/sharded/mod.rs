@@ -25,7 +25,7 @@ use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::linalg::Factor;
 use crate::simd::{add_scaled, dot};
-use crate::solver::{Report, Status};
+use crate::solver::Report;
 
 /// With more features than this, a Hessian is too large to send and to factor.
 const MAX_EXPLICIT: usize = 4096;
@@ -66,12 +66,12 @@ pub(crate) fn solve(
         let mut reply = driver.evaluate([1.0; 2])?;
         let estimate = driver.assess(&mut reply);
         ensure!(estimate.objective.is_finite(), "the solver's numbers overflowed: reduce the scale of X, y or C");
-        let limit = run.limit().or((idle_steps >= MAX_IDLE_STEPS).then_some(Status::PrecisionLimit));
+        let limit = run.limit_or_stuck(idle_steps >= MAX_IDLE_STEPS);
         if estimate.relative_gap() <= settings.tolerance || limit.is_some() {
             let truth = driver.certify(&reply, estimate)?;
             if truth.relative_gap() <= settings.tolerance || limit.is_some() {
                 run.progress.at(exec, 1.0);
-                let report = run.report(truth.objective, truth.relative_gap(), limit.unwrap_or(Status::Converged));
+                let report = run.report(&truth, limit);
                 return Ok((driver.weights, report));
             }
         }
@@ -105,7 +105,7 @@ impl<'a> Driver<'a> {
         let Shape { loss, intercept, columns } = shape;
         let mut survey = ask(&Request::Survey { centre: 0.0 })?;
         ensure!(survey.len() == 6 && survey[0] > 0.0, "X has 0 samples, but at least one is needed");
-        let is_regression = !matches!(loss, Loss::Hinge | Loss::SquaredHinge | Loss::Logistic);
+        let is_regression = loss.suits_regression();
         let centre = if is_regression && intercept == Intercept::Free { survey[2] / survey[0] } else { 0.0 };
         if centre != 0.0 {
             survey = ask(&Request::Survey { centre })?;

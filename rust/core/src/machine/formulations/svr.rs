@@ -6,11 +6,12 @@
 //!
 //! In the dual, each `b_i` lies within `±C weight_i` and costs `epsilon |b_i|`, and they sum to zero.
 
-use super::formulation::{Examples, Formulation, Reading};
-use super::options::{Fit, FitOptions, check_c, check_epsilon};
-use super::single;
-use crate::error::Result;
+use crate::data::Outcomes;
+use crate::error::{Result, check_non_negative};
 use crate::kernel::Samples;
+use crate::machine::options::{Fit, FitOptions, check_c};
+use crate::machine::program::{Examples, Formulation, Program, Reading};
+use crate::machine::single::fit_single;
 use crate::model::Task;
 use crate::solver::qp::{Problem, Solution, Variable};
 
@@ -26,16 +27,31 @@ pub struct Svr {
 impl Svr {
     /// Fits the targets `y`.
     pub fn fit(&self, samples: Samples, y: &[f64], options: &FitOptions) -> Result<Fit> {
-        single::fit(self, Task::Regression, samples, Some(y), options)
+        fit_single(self, samples, Outcomes::Targets(y), options)
     }
 }
 
 impl Formulation for Svr {
-    fn check(&self) -> Result<()> {
-        check_c(self.c)?;
-        check_epsilon(self.epsilon)
+    fn named(name: &str, parameters: &[f64]) -> Option<Self> {
+        let ("svr", &[c, epsilon]) = (name, parameters) else { return None };
+        Some(Self { c, epsilon })
     }
 
+    fn task(&self) -> Task {
+        Task::Regression
+    }
+
+    fn check(&self) -> Result<()> {
+        check_c(self.c)?;
+        check_non_negative("epsilon", self.epsilon)
+    }
+
+    fn path_order(&self) -> [f64; 2] {
+        [self.c, -self.epsilon]
+    }
+}
+
+impl Program for Svr {
     fn problem(&self, examples: &Examples) -> Result<Problem> {
         let variables = examples.iter().map(|(sample, target, weight)| Variable {
             sample,

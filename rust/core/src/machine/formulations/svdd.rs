@@ -8,11 +8,12 @@
 //! `K(x_i, x_i) / 2`. It is solved multiplied by `max(1, 1/C)`, so that the tolerance means what it does for the
 //! one-class machine.
 
-use super::formulation::{Examples, Formulation, Reading, one_sided};
-use super::options::{Fit, FitOptions, check_c, check_nu};
-use super::single;
+use crate::data::Outcomes;
 use crate::error::{Error, Result};
 use crate::kernel::Samples;
+use crate::machine::options::{Fit, FitOptions, check_c, check_nu};
+use crate::machine::program::{Examples, Formulation, Program, Reading, one_sided};
+use crate::machine::single::fit_single;
 use crate::model::Task;
 use crate::solver::qp::{Problem, Solution};
 
@@ -28,11 +29,23 @@ pub enum Svdd {
 impl Svdd {
     /// Finds the sphere.
     pub fn fit(&self, samples: Samples, options: &FitOptions) -> Result<Fit> {
-        single::fit(self, Task::Sphere, samples, None, options)
+        fit_single(self, samples, Outcomes::None, options)
     }
 }
 
 impl Formulation for Svdd {
+    fn named(name: &str, parameters: &[f64]) -> Option<Self> {
+        match (name, parameters) {
+            ("svdd", &[c]) => Some(Self::C(c)),
+            ("nu_svdd", &[nu]) => Some(Self::Nu(nu)),
+            _ => None,
+        }
+    }
+
+    fn task(&self) -> Task {
+        Task::Sphere
+    }
+
     fn check(&self) -> Result<()> {
         match *self {
             Self::C(c) => check_c(c),
@@ -40,6 +53,15 @@ impl Formulation for Svdd {
         }
     }
 
+    fn path_order(&self) -> [f64; 2] {
+        match *self {
+            Self::C(c) => [c, 0.0],
+            Self::Nu(nu) => [-nu, 0.0],
+        }
+    }
+}
+
+impl Program for Svdd {
     fn problem(&self, examples: &Examples) -> Result<Problem> {
         let total = examples.total_weight();
         let c = match *self {

@@ -7,9 +7,10 @@
 //! In the dual, each `b_i` lies between 0 and `y_i weight_i`, and each class sums to `y nu n / 2`. The model is
 //! divided by `r`, so that its margin lies at ±1.
 
-use super::formulation::{Examples, Formulation, Reading, one_sided};
-use super::options::check_nu;
 use crate::error::{Error, Result};
+use crate::machine::options::check_nu;
+use crate::machine::program::{Examples, Formulation, Program, Reading, one_sided};
+use crate::model::Task;
 use crate::solver::Status;
 use crate::solver::qp::{Problem, Solution};
 
@@ -23,9 +24,30 @@ pub struct NuSvc {
     pub nu: f64,
 }
 
-impl NuSvc {
-    /// Refuses a `nu` that two classes of these total weights cannot meet.
-    pub(crate) fn check_balance(&self, first: f64, second: f64) -> Result<()> {
+/// `r`: half the distance between the two classes' slopes.
+fn level(solution: &Solution) -> f64 {
+    (solution.multipliers[0].value - solution.multipliers[1].value) / 2.0
+}
+
+impl Formulation for NuSvc {
+    fn named(name: &str, parameters: &[f64]) -> Option<Self> {
+        let ("nu_svc", &[nu]) = (name, parameters) else { return None };
+        Some(Self { nu })
+    }
+
+    fn task(&self) -> Task {
+        Task::Classification
+    }
+
+    fn check(&self) -> Result<()> {
+        check_nu(self.nu)
+    }
+
+    fn path_order(&self) -> [f64; 2] {
+        [-self.nu, 0.0]
+    }
+
+    fn check_balance(&self, [first, second]: [f64; 2]) -> Result<()> {
         let limit = 2.0 * first.min(second) / (first + second);
         if self.nu <= limit * (1.0 + 1e-12) {
             return Ok(());
@@ -37,19 +59,15 @@ impl NuSvc {
             self.nu
         )))
     }
-}
 
-/// `r`: half the distance between the two classes' slopes.
-fn level(solution: &Solution) -> f64 {
-    (solution.multipliers[0].value - solution.multipliers[1].value) / 2.0
-}
-
-impl Formulation for NuSvc {
-    fn check(&self) -> Result<()> {
-        check_nu(self.nu)
+    fn weighs_rows_by_class(&self) -> bool {
+        true
     }
+}
 
+impl Program for NuSvc {
     fn problem(&self, examples: &Examples) -> Result<Problem> {
+        self.check_balance(examples.weights_by_sign())?;
         let variables =
             examples.iter().map(|(sample, y, weight)| one_sided(sample, u32::from(y < 0.0), 0.0, y * weight));
         let half = self.nu * examples.total_weight() / 2.0;

@@ -7,11 +7,12 @@
 //! In the dual each row has two variables, one up to `C weight_i` and one down to `-C weight_i`; each kind sums to
 //! `±C nu n / 2`.
 
-use super::formulation::{Examples, Formulation, Reading, one_sided};
-use super::options::{Fit, FitOptions, check_nu};
-use super::single;
+use crate::data::Outcomes;
 use crate::error::{Result, check_parameter};
 use crate::kernel::Samples;
+use crate::machine::options::{Fit, FitOptions, check_nu};
+use crate::machine::program::{Examples, Formulation, Program, Reading, one_sided};
+use crate::machine::single::fit_single;
 use crate::model::Task;
 use crate::solver::qp::{Problem, Solution};
 
@@ -27,16 +28,31 @@ pub struct NuSvr {
 impl NuSvr {
     /// Fits the targets `y`.
     pub fn fit(&self, samples: Samples, y: &[f64], options: &FitOptions) -> Result<Fit> {
-        single::fit(self, Task::Regression, samples, Some(y), options)
+        fit_single(self, samples, Outcomes::Targets(y), options)
     }
 }
 
 impl Formulation for NuSvr {
+    fn named(name: &str, parameters: &[f64]) -> Option<Self> {
+        let ("nu_svr", &[c, nu]) = (name, parameters) else { return None };
+        Some(Self { c, nu })
+    }
+
+    fn task(&self) -> Task {
+        Task::Regression
+    }
+
     fn check(&self) -> Result<()> {
         check_parameter("C", self.c, self.c > 0.0 && self.c.is_finite(), "(0, inf); for a hard tube, use SVR")?;
         check_nu(self.nu)
     }
 
+    fn path_order(&self) -> [f64; 2] {
+        [self.c, self.nu]
+    }
+}
+
+impl Program for NuSvr {
     fn problem(&self, examples: &Examples) -> Result<Problem> {
         let both =
             |(sample, y, weight)| [one_sided(sample, 0, y, self.c * weight), one_sided(sample, 1, y, -self.c * weight)];

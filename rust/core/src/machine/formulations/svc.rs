@@ -6,9 +6,10 @@
 //!
 //! In the dual, `w = Σ b_i φ(x_i)`, each `b_i` lies between 0 and `y_i C weight_i`, and they sum to zero.
 
-use super::formulation::{Examples, Formulation, Reading, one_sided};
-use super::options::check_c;
 use crate::error::Result;
+use crate::machine::options::check_c;
+use crate::machine::program::{Examples, Formulation, Program, Reading, one_sided};
+use crate::model::Task;
 use crate::solver::qp::{Problem, Solution};
 
 /// C-support vector classification.
@@ -19,10 +20,25 @@ pub struct Svc {
 }
 
 impl Formulation for Svc {
+    fn named(name: &str, parameters: &[f64]) -> Option<Self> {
+        let ("svc", &[c]) = (name, parameters) else { return None };
+        Some(Self { c })
+    }
+
+    fn task(&self) -> Task {
+        Task::Classification
+    }
+
     fn check(&self) -> Result<()> {
         check_c(self.c)
     }
 
+    fn path_order(&self) -> [f64; 2] {
+        [self.c, 0.0]
+    }
+}
+
+impl Program for Svc {
     fn problem(&self, examples: &Examples) -> Result<Problem> {
         let variables = examples.iter().map(|(sample, y, weight)| one_sided(sample, 0, y, y * self.c * weight));
         Ok(Problem { variables: variables.collect(), sums: vec![0.0], epsilon: 0.0 })

@@ -1,7 +1,8 @@
-//! What a formulation provides.
+//! What a formulation provides, and what comes of solving it.
 
 use crate::data::Weights;
 use crate::error::Result;
+use crate::model::Task;
 use crate::solver::Report;
 use crate::solver::qp::{Problem, Solution, Variable};
 
@@ -17,6 +18,11 @@ impl Examples<'_> {
     /// Each sample, with its target and its weight.
     pub fn iter(&self) -> impl Iterator<Item = (u32, f64, f64)> + '_ {
         self.samples.iter().zip(&self.targets).map(|(&sample, &target)| (sample, target, self.weights.of(sample)))
+    }
+
+    /// The total weights of the positive and of the negative examples.
+    pub fn weights_by_sign(&self) -> [f64; 2] {
+        [1.0, -1.0].map(|sign| self.iter().filter(|example| example.1 == sign).map(|example| example.2).sum())
     }
 
     pub fn total_weight(&self) -> f64 {
@@ -40,10 +46,8 @@ pub(crate) struct Reading {
     pub width: f64,
 }
 
-/// A machine, as an instance of the shared quadratic program.
-pub(crate) trait Formulation: Sync {
-    fn check(&self) -> Result<()>;
-
+/// An instance of the shared quadratic program, and the way back from its solution.
+pub(crate) trait Program: Sync {
     /// Fails if it is plain that there is no solution.
     fn problem(&self, examples: &Examples) -> Result<Problem>;
 
@@ -57,6 +61,33 @@ pub(crate) trait Formulation: Sync {
     /// Why the program can be unbounded.
     fn why_unbounded(&self) -> String {
         "the problem has no solution".to_owned()
+    }
+}
+
+/// A kernel machine: its program, and what fits, searches and the bindings need to know of it.
+pub(crate) trait Formulation: Program {
+    /// The machine that the bindings mean by this name and these parameters, if it is of this kind.
+    fn named(name: &str, parameters: &[f64]) -> Option<Self>
+    where
+        Self: Sized;
+
+    /// What it learns, which decides the targets of its [`Examples`].
+    fn task(&self) -> Task;
+
+    /// Refuses parameters that are out of range.
+    fn check(&self) -> Result<()>;
+
+    /// Sorts machines from the smoothest model to the most detailed, so that each is a good start for the next.
+    fn path_order(&self) -> [f64; 2];
+
+    /// Refuses two classes of these total weights, if there is no solution for them.
+    fn check_balance(&self, _totals: [f64; 2]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether class weights act as sample weights throughout, even on `gamma="scale"`.
+    fn weighs_rows_by_class(&self) -> bool {
+        false
     }
 }
 
