@@ -1,13 +1,13 @@
 # Each target sets up what it needs in .venv. Only Python 3.11+ and Rust must be installed.
 PYTHON ?= python3
 BIN := .venv/bin
-CONVENTIONS := $(addprefix tests/test_,sklearn_compatibility.py beyond_conventions.py several_functions.py)
+CONVENTIONS := $(addprefix tests/test_,estimator_checks.py sklearn_compatibility.py parameters.py function_machines.py onnx.py)
 EXAMPLES := $(filter-out examples/data.py examples/demo.py,$(wildcard examples/*.py))
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo examples test lint build rust-lint rust-test python-lint
+.PHONY: demo examples docs test lint build rust-lint rust-test python-lint
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -15,10 +15,14 @@ demo: build
 examples: build .venv/example-data
 	set -e; for example in $(EXAMPLES); do echo; echo "# $$example"; $(BIN)/python $$example; done
 
+docs: .venv/test-tools build
+	rm -rf docs/api/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs/api target/api
+
 # Steps that leave a core idle run side by side. Cargo counts its own jobs, so it gets no MAKEFLAGS.
 test: .venv/build-tools
 	$(MAKE) --jobs 3 --output-sync rust-test rust-lint .venv/test-tools .venv/oldest-sklearn
-	$(MAKE) python-lint
+	$(MAKE) python-lint docs
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 	PYTHONPATH="$(CURDIR)/.venv/oldest-sklearn" $(BIN)/python -m pytest -n 2 --dist loadfile $(CONVENTIONS)
 

@@ -19,9 +19,29 @@ def kernel_matrix(model, A, B):
         "linear": lambda: A @ B.T,
         "poly": lambda: (gamma * A @ B.T + model.coef0) ** model.degree,
         "sigmoid": lambda: np.tanh(gamma * A @ B.T + model.coef0),
-        "rbf": lambda: np.exp(-gamma * cdist(A, B, "sqeuclidean")),
-        "laplacian": lambda: np.exp(-gamma * cdist(A, B, "cityblock")),
+        "rbf": lambda: np.exp(-gamma * distances(A, B, 2)),
+        "laplacian": lambda: np.exp(-gamma * distances(A, B, 1)),
     }[model.kernel]()
+
+
+def distances(A, B, power):
+    """Each pair of rows' ``sum(|a - b| ** power)``."""
+    metric = {1: "cityblock", 2: "sqeuclidean"}[power]
+    if len(A) == 1 or np.count_nonzero(A) > A.size / 50:
+        return cdist(A, B, metric)
+    # For mostly empty rows: b's distance from zero, corrected in the few columns that a uses.
+    columns = np.ascontiguousarray(B.T)
+    sizes = np.abs(columns) ** power
+    totals, used = sizes.sum(axis=0), map(np.flatnonzero, A)
+    parts = (np.abs(a[at, None] - columns[at]) ** power - sizes[at] for a, at in zip(A, used, strict=True))
+    return np.array([totals + part.sum(axis=0) for part in parts])
+
+
+def factor(K):
+    """Rows whose products are the kernel matrix."""
+    values, vectors = np.linalg.eigh(K)
+    kept = values > 1e-13 * values.max()
+    return vectors[:, kept] * np.sqrt(values[kept])
 
 
 @dataclass
@@ -86,8 +106,7 @@ def primal_optimum(model, X, y, weights):
     """The optimum of the primal problem on features F with K = FF', so that a wrong dual cannot hide."""
     import cvxpy as cp
 
-    values, vectors = np.linalg.eigh(kernel_matrix(model, X, X))
-    F = vectors[:, values > 1e-11] * np.sqrt(values[values > 1e-11])
+    F = factor(kernel_matrix(model, X, X))
     w, b, r, n = cp.Variable(F.shape[1]), cp.Variable(), cp.Variable(), weights.sum()
     f, norm = F @ w + b, cp.sum_squares(w) / 2
     signs = np.where(y == y.max(), 1, -1)

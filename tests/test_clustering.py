@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
+from oracles import factor
 from widemargin import SupportVectorClustering
 
 
@@ -59,8 +60,7 @@ def test_the_sphere_matches_cvxpy():
 
     X = np.random.RandomState(0).randn(25, 2)
     model = SupportVectorClustering(gamma=0.7, nu=0.4, tol=1e-9).fit(X)
-    values, vectors = np.linalg.eigh(np.exp(-0.7 * cdist(X, X, "sqeuclidean")))
-    F = vectors * np.sqrt(values.clip(0))
+    F = factor(np.exp(-0.7 * cdist(X, X, "sqeuclidean")))
     centre, squared_radius = cp.Variable(25), cp.Variable()
     excess = cp.hstack([cp.sum_squares(row - centre) for row in F]) - squared_radius
     optimum = cp.Problem(cp.Minimize(squared_radius + cp.sum(cp.pos(excess)) / (0.4 * 25))).solve(cp.CLARABEL)

@@ -99,6 +99,7 @@ def test_bad_input_and_limits_are_reported(client):
         (distributed.SVC(), X * np.nan, y, "NaN"),
         (distributed.SVC(), X, y[1:], "900 samples"),
         (distributed.SVC(), X, 0 * y, "greater than one"),
+        (distributed.SVR(), X, X, "one column of y"),
         (distributed.SVC(C=-1), X, y, "'C' parameter"),
         (distributed.LinearSVC(penalty="l1"), X, y, "penalty='l2'"),
     ]:

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from sklearn.base import clone
 
 from samples import output, problem_for
-from widemargin import SVC, SVDD, SVR, LinearSVC, LinearSVR, OneClassSVM
+from widemargin import LSSVC, SVC, SVDD, SVR, GenSVM, LinearSVC, LinearSVR, OneClassSVM, PegasosSVC, StructuredSVM
 from widemargin.inspection import analytic_test, decision_gradient, permutation_test
 
 HARD = SVC(kernel="linear", C=1e3)
@@ -99,6 +99,8 @@ def test_what_cannot_be_inspected_is_refused():
         permutation_test(HARD, X, y, n_permutations=0)
     with pytest.raises(ValueError, match="as many features as rows"):
         analytic_test(HARD, X, y)
+    with pytest.raises(TypeError, match="not a StructuredSVM"):
+        decision_gradient(StructuredSVM().fit(X, y), X)
     with pytest.raises(ValueError, match="no gradient"):
         decision_gradient(SVC(kernel="precomputed").fit(X @ X.T, y), X @ X.T)
 
@@ -117,7 +119,7 @@ def test_gradients_match_differences(model, classes, kernel, container):
     np.testing.assert_allclose(found, np.stack(differences, axis=-1), atol=1e-5, strict=True)
 
 
-def test_a_linear_models_gradient_is_its_weights():
-    X, y = problem_for(LinearSVC(), classes=3)
-    model = LinearSVC().fit(X, y)
-    np.testing.assert_array_equal(decision_gradient(model, X[:2]), [model.coef_] * 2)
+@pytest.mark.parametrize("model", [LinearSVC(), LSSVC(kernel="linear"), GenSVM(), PegasosSVC()], ids=str)
+def test_a_linear_models_gradient_is_its_weights(model):
+    X, y = problem_for(model, classes=3)
+    np.testing.assert_array_equal(decision_gradient(model.fit(X, y), X[:2]), [model.coef_] * 2)

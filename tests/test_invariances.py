@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from samples import ESTIMATORS, output, problem_for
+from samples import CONTAINERS, ESTIMATORS, SPECIAL_MACHINES, WHOLE_ROWS, fit_special, output, problem_for, with_options
 from widemargin import PegasosSVC
 
 
@@ -50,3 +50,12 @@ def test_container_and_precision(case, container):
 def test_a_row_predicts_the_same_alone_and_in_a_batch(case):
     model, X, _, _, expected = case
     np.testing.assert_array_equal(np.concatenate([output(model, row) for row in X[:20, None]]), expected[:20])
+
+
+@pytest.mark.parametrize("model", SPECIAL_MACHINES, ids=str)
+def test_every_container_gives_the_same_special_machine(model):
+    model = with_options(model, tol=1e-9)
+    expected = output(fit_special(model, WHOLE_ROWS), WHOLE_ROWS)
+    for container in CONTAINERS.values():
+        X = container(WHOLE_ROWS)
+        np.testing.assert_allclose(output(fit_special(model, X), X), expected, atol=1e-4)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_digits
 
-from oracles import kernel_matrix
+from oracles import factor, kernel_matrix
 from samples import noisy, problem_for
 from widemargin import SVC, CrammerSingerSVC, GenSVM, LeeLinWahbaSVC, LinearSVC
 
@@ -21,11 +21,7 @@ MACHINES = [
 
 
 def features_of(model, X):
-    """Rows whose products are the kernel."""
-    if model.kernel == "linear":
-        return X
-    values, vectors = np.linalg.eigh(kernel_matrix(model, X, X))
-    return (vectors * np.sqrt(values.clip(0)))[:, values > 1e-13 * values.max()]
+    return X if model.kernel == "linear" else factor(kernel_matrix(model, X, X))
 
 
 def optimum(model, X, y, weights):

@@ -104,7 +104,8 @@ def test_wide_sparse_rows_converge_by_default(loss, penalty, C):
     X = sparse.csr_array((random.rand(len(columns)), columns, np.arange(301) * 20), shape=(300, 3000))
     model, weights = estimator(loss, penalty=penalty, C=C), np.ones(300)
     y = targets_for(model, X)
-    assert achieved(model.fit(X, y), X, y, weights) <= optimum(model, X, y, weights) * (1 + 1.01e-4)
+    used = X[:, np.unique(columns)]  # the other columns' best weights are zero
+    assert achieved(model.fit(X, y), X, y, weights) <= optimum(model, used, y, weights) * (1 + 1.01e-4)
 
 
 def crammer_singer(model, X, y, W, b):

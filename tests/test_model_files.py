@@ -11,8 +11,20 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import widemargin
-from samples import ESTIMATORS, noisy, output, problem_for
-from widemargin import SVC, SVDD, LinearSVC, PegasosSVC, _widemargin
+from processes import python
+from samples import (
+    ESTIMATORS,
+    SPECIAL_MACHINES,
+    WHOLE_ROWS,
+    WITH_SEVERAL_FUNCTIONS,
+    fit_special,
+    noisy,
+    output,
+    problem_for,
+    reloaded,
+    several_functions,
+)
+from widemargin import SVC, SVDD, LinearSVC, PegasosSVC, TransductiveSVC, _widemargin
 
 KEPT = Path(__file__).parent / "models"
 MODELS = [
@@ -24,21 +36,32 @@ MODELS = [
 ]
 
 
+def assert_reloads(model, X, folder):
+    for twin in reloaded(model, folder):
+        assert (type(twin), vars(twin).keys()) == (type(model), vars(model).keys())
+        assert list(map(type, twin.get_params().values())) == list(map(type, model.get_params().values()))
+        np.testing.assert_array_equal(output(twin, X), output(model, X), strict=True)
+        np.testing.assert_array_equal(twin.predict(X), model.predict(X), strict=True)
+
+
 @pytest.mark.parametrize(
     "container", [np.asarray, np.float32, sparse.csr_array, lambda X: pd.DataFrame(X, columns=["a", "ü", "c", "d"])]
 )
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 def test_a_reloaded_model_is_the_same(model, container, tmp_path):
     X, y = problem_for(model, classes=3)
-    X, model = container(X), clone(model)
-    model.fit(X, y).save(tmp_path / "model")
-    for twin in (widemargin.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert (type(twin), vars(twin).keys()) == (type(model), vars(model).keys())
-        assert [type(value) for value in twin.get_params().values()] == [
-            type(value) for value in model.get_params().values()
-        ]
-        np.testing.assert_array_equal(output(twin, X), output(model, X), strict=True)
-        np.testing.assert_array_equal(twin.predict(X), model.predict(X), strict=True)
+    assert_reloads(clone(model).fit(container(X), y), container(X), tmp_path)
+
+
+@pytest.mark.parametrize("model", WITH_SEVERAL_FUNCTIONS, ids=str)
+def test_several_functions_reload(model, tmp_path):
+    assert_reloads(clone(model).fit(*several_functions(model)), noisy(50, 4, seed=7)[0], tmp_path)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("model", SPECIAL_MACHINES, ids=str)
+def test_special_machines_reload(model, container, tmp_path):
+    assert_reloads(fit_special(clone(model), container(WHOLE_ROWS)), container(WHOLE_ROWS), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +109,24 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
 def test_files_of_every_version_load(path):
     X, expected = noisy(5, 4, seed=9)[0], np.loadtxt(path.with_suffix(".txt"))
     np.testing.assert_allclose(output(widemargin.load(path), X), expected, rtol=1e-10, atol=1e-12)
+
+
+def test_pickles_that_name_former_modules_load():
+    """In a new process, where nothing has imported the package yet."""
+    code = f"""
+import pickle, numpy as np
+X = np.random.RandomState(9).randn(5, 4)
+for model, expected in pickle.loads(open({str(KEPT / "pickles" / "v2-estimators.pickle")!r}, "rb").read()):
+    np.testing.assert_allclose(getattr(model, "decision_function", model.predict)(X), expected, 1e-10, 1e-12)
+    print(type(model).__name__)
+"""
+    assert len(set(python(code))) == 21
+
+
+def test_a_refit_without_the_callable_kernel_can_be_saved(tmp_path):
+    X, y = noisy(30, 2)
+    for model in (PegasosSVC(kernel=linear), TransductiveSVC(kernel=linear)):
+        assert_reloads(model.fit(X, y).set_params(kernel="linear").fit(X, y), X, tmp_path)
 
 
 def test_foreign_cut_and_newer_files_are_explained(tmp_path):

@@ -8,13 +8,13 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.model_selection import cross_val_score
 
+from oracles import factor
 from samples import noisy, problem_for
 from widemargin import SVC, PrivilegedSVC
 
 
 def features_of(X, kernel):
-    values, vectors = np.linalg.eigh(pairwise_kernels(X, metric=kernel, filter_params=True, gamma=0.5))
-    return vectors[:, values > 1e-10] * np.sqrt(values[values > 1e-10])
+    return factor(pairwise_kernels(X, metric=kernel, filter_params=True, gamma=0.5))
 
 
 def primal(model, X, y, Z, weights):

@@ -11,8 +11,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 
+from commands import problem
 from samples import column, noisy, problem_for
 from widemargin import SVC, SVR, LinearOneClassSVM, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
+from widemargin.io import load_libsvm_model
 
 JOINT = partial(LinearSVC, multi_class="crammer_singer")
 
@@ -88,6 +90,7 @@ def test_intervals_cover_laplace_noise_whatever_the_outliers(machine):
     assert not hasattr(machine(), "predict_interval")
 
 
+@pytest.mark.usefixtures("_serial_libsvm")
 @pytest.mark.parametrize("kernel", ["rbf", partial(rbf_kernel, gamma=0.3)], ids=["built-in", "callable"])
 def test_one_class_probabilities_are_libsvms(kernel):
     X, new = noisy(500, 2)[0], 1.5 * noisy(300, 2, seed=1)[0]
@@ -97,6 +100,15 @@ def test_one_class_probabilities_are_libsvms(kernel):
     # Rows on the boundary count as inside here, which moves the marks by a few rows.
     assert abs(model.predict_proba(new)[:, ::-1] - expected).max() < 0.1001
     assert abs(model.predict_proba(new)[:, ::-1] - expected).mean() < 0.01
+
+
+@pytest.mark.usefixtures("_serial_libsvm", "_seeded_c_library")
+def test_a_libsvm_model_with_unsorted_labels_keeps_its_probabilities(tmp_path):
+    X, y = problem((7, 3, 5, -4))
+    svmutil.svm_save_model(path := str(tmp_path / "model"), svmutil.svm_train(y, X, "-b 1 -q"))
+    peer = svmutil.svm_load_model(path)
+    expected = np.array(svmutil.svm_predict([], X, peer, "-b 1 -q")[2])[:, np.argsort(peer.get_labels())]
+    np.testing.assert_allclose(load_libsvm_model(path).predict_proba(X), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("machine", [OneClassSVM, LinearOneClassSVM])

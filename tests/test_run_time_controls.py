@@ -1,11 +1,7 @@
-"""Threads, limits, warm starts, progress, interruption and pickling."""
+"""Threads, limits, warm starts, progress and copies."""
 
 import copy
 import pickle
-import signal
-import subprocess
-import sys
-import threading
 
 import numpy as np
 import pytest
@@ -13,8 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from oracles import kkt_gap
 from samples import KERNEL_MACHINES, noisy, output, problem_for
-from widemargin import SVC, SVR
-from widemargin.model_selection import GridSearchCV
+from widemargin import SVC
 
 
 @pytest.mark.parametrize(("rows", "features", "classes"), [(6000, 5, 2), (1500, 100, 4)])
@@ -81,43 +76,6 @@ def test_only_verbose_prints(capfd):
     assert "100%" in capfd.readouterr().err
 
 
-def endless(**parameters):
-    """A fit that would take minutes."""
-    X, y = noisy(60_000, 6)
-    return SVR(C=1e4, epsilon=0, gamma=1, **parameters), X, y * 1.0
-
-
-@pytest.fixture
-def interruptible():
-    """A job that a shell starts in the background ignores SIGINT."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
-@pytest.mark.usefixtures("interruptible")
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_leaves_the_estimator_as_it_was(n_jobs):
-    model, X, y = endless(n_jobs=n_jobs, max_time=60)
-    before = model.fit(X[:20, :2], y[:20]).predict(X[:20, :2])
-    # The timer's thread can only run if the fit releases the GIL.
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(X, y)
-    assert model.n_features_in_ == 2
-    np.testing.assert_array_equal(model.predict(X[:20, :2]), before)
-
-
-@pytest.mark.usefixtures("interruptible")
-def test_ctrl_c_stops_a_search():
-    model, X, y = endless()
-    search = GridSearchCV(model, {"C": [model.C]})
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        search.fit(X, y)
-    assert not hasattr(search, "cv_results_")
-
-
 @pytest.mark.parametrize("machine", KERNEL_MACHINES)
 def test_pickles_and_copies_predict_the_same_bits(machine):
     model = machine()
@@ -128,24 +86,3 @@ def test_pickles_and_copies_predict_the_same_bits(machine):
         np.testing.assert_array_equal(output(twin, X), output(model, X))
         np.testing.assert_array_equal(twin.support_vectors_, model.support_vectors_)
     assert len(pickle.dumps(model)) == size
-
-
-MEMORY_PROBE = """
-import re, numpy as np, widemargin
-def megabytes(name):
-    return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
-random = np.random.default_rng(0)
-X = random.standard_normal((12_000, 1000), np.float32)
-y = X[:, :3].sum(axis=1) > 0
-X[:, :3] *= 20
-before = megabytes("VmRSS")
-model = widemargin.SVC(cache_size=30, n_jobs=2).fit(X, y)
-print(megabytes("VmHWM") - before, X.nbytes / 2**20, model.support_vectors_.nbytes / 2**20)
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_fit_adds_one_packed_copy_the_cache_and_the_model():
-    result = subprocess.run([sys.executable, "-c", MEMORY_PROBE], capture_output=True, text=True, check=True)
-    added, packed, model = map(float, result.stdout.split())
-    assert added <= packed + 30 + model + 10

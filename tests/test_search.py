@@ -1,6 +1,7 @@
 """The searches give what scikit-learn's give around independent fits."""
 
 import pickle
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -18,12 +19,17 @@ from sklearn.metrics import get_scorer, hinge_loss, make_scorer
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from samples import noisy, problem_for
 from widemargin import SVC, SVDD, SVR, LinearOneClassSVM, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
-from widemargin.model_selection import BayesSearchCV, GridSearchCV, _scoring, cross_val_predict, cross_val_score
-from widemargin.preprocessing import DecimalScaler
+from widemargin.model_selection import (
+    BayesSearchCV,
+    GridSearchCV,
+    _engine,
+    _scoring,
+    cross_val_predict,
+    cross_val_score,
+)
 
 GRID = {"C": [10, 0.1, 1], "gamma": [0.01, 0.3, "scale"]}
 TIGHT = 1e-7
@@ -258,18 +264,23 @@ def test_bayesian_search_takes_every_kind_of_space():
         BayesSearchCV(SVC(), {"C": 3}).fit(*noisy(40, 2))
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_array, sparse.csc_matrix, np.float32])
-def test_decimal_scaling_moves_the_point(container):
-    X = container(np.array([[917, 0.01, 0, 1.0], [-986, 0.002, 0, -0.5]]))
-    scaler = DecimalScaler().fit(X)
-    assert list(scaler.exponent_) == [3, -1, 0, 1]
-    scaled = scaler.transform(X)
-    np.testing.assert_allclose(
-        sparse.csr_array(scaled).toarray(), [[0.917, 0.1, 0, 0.1], [-0.986, 0.02, 0, -0.05]], 1e-6
-    )
-    assert abs(scaler.inverse_transform(scaled) - X).max() < 1e-4
+@pytest.mark.usefixtures("_all_shared")
+@pytest.mark.parametrize("estimator", [SVR(tol=TIGHT), LinearSVR(loss="squared", tol=1e-12)], ids=str)
+def test_splits_in_several_batches_give_the_same_scores(estimator, monkeypatch):
+    monkeypatch.setattr(_engine, "_LISTED_ROWS", 1)
+    monkeypatch.setattr(_engine, "_LEAST_SPLITS", 3)
+    assert_same_search(estimator, {"C": [1, 3]}, *problem_for(estimator), cv=7, return_train_score=True)
 
 
-@parametrize_with_checks([DecimalScaler()])
-def test_decimal_scaler_follows_the_conventions(estimator, check):
-    check(estimator)
+@pytest.mark.usefixtures("_all_shared")
+def test_leaving_one_out_does_not_hold_every_splits_rows(monkeypatch):
+    monkeypatch.setattr(_engine, "_LISTED_ROWS", 1)
+    X, _ = noisy(1500, 2)
+    tracemalloc.start()
+    try:
+        found = cross_val_predict(SVC(gamma=0.5), X, X[:, 0] > 0, cv=theirs.LeaveOneOut())
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert np.mean(found == (X[:, 0] > 0)) > 0.97
+    assert peak < 2 * len(X) ** 2

@@ -1,4 +1,4 @@
-"""scikit-learn's estimator checks, its own SVM tests, and its meta-estimators."""
+"""scikit-learn's own SVM tests, data frames and meta-estimators."""
 
 import re
 import subprocess
@@ -15,53 +15,9 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from samples import ESTIMATORS, noisy, output, problem_for
-from widemargin import SVC, LinearSVC, LinearSVR, NuSVC, PegasosSVC
-
-WEIGHT_CHECKS = ["check_sample_weight_equivalence_on_dense_data", "check_sample_weight_equivalence_on_sparse_data"]
-
-
-def tight(model):
-    return model.set_params(tol=1e-12) if hasattr(model, "tol") else model
-
-
-def inapplicable_checks(model):
-    if isinstance(model, PegasosSVC):
-        return dict.fromkeys(WEIGHT_CHECKS, "a stochastic solver visits repeated rows in a different order")
-    if getattr(model, "probability", False):
-        return dict.fromkeys(WEIGHT_CHECKS, "repeated rows fall into different folds, and a weighted row into one")
-    if isinstance(model, NuSVC):
-        uneven = ["check_class_weight_classifiers", *(WEIGHT_CHECKS if model.nu == 0.5 else [])]
-        return dict.fromkeys(uneven, "the check's weights make the classes too uneven for this nu")
-    return {}
-
-
-VARIANTS = [
-    SVC(kernel="linear"),
-    SVC(probability=True),
-    NuSVC(nu=0.3),
-    LinearSVC(loss="hinge"),
-    LinearSVC(penalty="l1"),
-    LinearSVC(multi_class="crammer_singer"),
-    LinearSVR(loss="squared_epsilon_insensitive"),
-    PegasosSVC(kernel="rbf", C=1.0),
-]
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("estimator", "check"),
-    [
-        case
-        for model in map(tight, [*(cls() for cls in ESTIMATORS), *VARIANTS])
-        for case in estimator_checks_generator(model, expected_failed_checks=inapplicable_checks(model), mark="xfail")
-    ],
-    ids=lambda value: getattr(value, "func", type(value)).__name__,
-)
-def test_estimator_checks(estimator, check):
-    check(estimator)
+from widemargin import SVC, LinearSVC, NuSVC, PegasosSVC
 
 
 def test_scikit_learns_own_svm_tests(tmp_path):

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 import structures
 import widemargin
-from samples import problem_for
+from samples import problem_for, reloaded
 from widemargin import LinearSVC
 from widemargin.structured import (
     Alignment,
@@ -165,8 +165,7 @@ def test_weights_act_as_repeated_examples(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_saved_models_predict_the_same(name, tmp_path):
     task, machine = fitted(name)
-    machine.save(tmp_path / "model")
-    for twin in (widemargin.load(tmp_path / "model"), pickle.loads(pickle.dumps(machine))):
+    for twin in reloaded(machine, tmp_path):
         assert repr(twin) == repr(machine)
         np.testing.assert_equal(twin.predict(task.X), machine.predict(task.X))
     kept = widemargin.load(Path(__file__).parent / "models" / "structured" / f"v2-{name}.wm")

@@ -13,6 +13,7 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
+from oracles import factor
 from samples import noisy
 from widemargin import SVC, LinearSVC, TransductiveSVC
 
@@ -32,8 +33,7 @@ def test_each_cccp_step_matches_cvxpy(plateau, prior, mean):
     import cvxpy as cp
 
     X, y, _ = partly_labeled(40, 8, spread=0.5)
-    values, vectors = np.linalg.eigh(rbf_kernel(X, gamma=0.5))
-    F, signs = vectors[:, values > 1e-10] * np.sqrt(values[values > 1e-10]), 2 * y[:8] - 1
+    F, signs = factor(rbf_kernel(X, gamma=0.5)), 2 * y[:8] - 1
     model = TransductiveSVC(C=3, C_unlabeled=0.5, gamma=0.5, plateau=plateau, class_prior=prior, tol=1e-9)
     last = SVC(C=3, gamma=0.5, tol=1e-9).fit(X[:8], y[:8]).decision_function(X[8:])
     last, objectives = last if mean is None else last - last.mean() + mean, []

@@ -1,6 +1,5 @@
 """Active learning and relevance feedback: the machine chooses which rows to have labelled."""
 
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +7,13 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import assert_all_finite, column_or_1d
 
-from ._inputs import check_labels, seed_from
-from ._kernel import callable_kernel
-from ._kernel.classifiers import SVC
-from ._kernel.outliers import OneClassSVM
-from ._parameters import FLOAT, RULES, check_parameters, integer
-from ._types import Array, Data, Floats, RandomState
+from ._common.outcomes import check_labels
+from ._common.parameters import seed_from
+from ._common.rules import FLOAT, integer, rule_of
+from ._common.samples import count, take
+from ._common.types import Array, Data, Floats, RandomState
+from ._machines.one_class import OneClassSVM
+from ._machines.svc import SVC
 from ._widemargin import KernelModel, active
 
 __all__ = ["ActiveLearner", "margins", "select_queries"]
@@ -33,12 +33,12 @@ def _check_count(n: int) -> None:
         raise ValueError(f"n must be an int that is not negative. Got {n!r}.")
 
 
-def _check_rows(rows: Data, count: int) -> Array:
+def _check_rows(rows: Data, size: int) -> Array:
     checked = np.atleast_1d(np.asarray(rows))
     if checked.ndim != 1 or (checked.size and checked.dtype.kind not in "iu"):
         raise ValueError(f"rows must list positions in the pool. Got {rows!r}.")
-    if (outside := checked[(checked < 0) | (checked >= count)]).size:
-        raise ValueError(f"The pool has rows 0 to {count - 1}, and so no row {outside[0]}.")
+    if (outside := checked[(checked < 0) | (checked >= size)]).size:
+        raise ValueError(f"The pool has rows 0 to {size - 1}, and so no row {outside[0]}.")
     return checked.astype(np.intp)
 
 
@@ -59,6 +59,18 @@ def margins(model: Any, X: Data) -> Floats:
 
     That is ``|f|`` for two classes. With more, it is ``|f|`` of the machine for the two classes that score highest or,
     where each class has a function of its own, the difference of the two highest.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted support vector classifier, linear or with a kernel.
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Zero on the boundary.
     """
     if (scores := _scores(model, X)).ndim == 1:
         return np.abs(scores)
@@ -94,7 +106,7 @@ def select_queries(model: Any, X: Data, n: int = 1, *, diversity: float = 0.0, e
         Positions in X, in order of choice.
     """
     _check_count(n)
-    check_parameters(SimpleNamespace(diversity=diversity), {"diversity": FLOAT})
+    FLOAT.check("select_queries", "diversity", diversity)
     closeness, holder = margins(model, X), SVC(**_kernel_of(model))
     closeness[_check_rows(exclude, len(closeness))] = np.inf
     pool = holder._training_samples(X)[1]
@@ -125,6 +137,13 @@ class ActiveLearner:
         The rows that have been taught, in that order.
     labels_ : ndarray of shape (n_labeled,)
         Their labels.
+
+    Examples
+    --------
+    >>> from widemargin.active import ActiveLearner
+    >>> learner = ActiveLearner([[0], [1], [4], [7], [8]]).teach([0, 4], ["no", "yes"])
+    >>> learner.query().tolist()
+    [2]
     """
 
     def __init__(
@@ -133,7 +152,8 @@ class ActiveLearner:
         self.estimator = SVC(C=10) if estimator is None else estimator
         self.diversity = diversity
         self.random_state = random_state
-        check_parameters(self, {"diversity": FLOAT, "random_state": RULES["random_state"]})
+        FLOAT.check("ActiveLearner", "diversity", diversity)
+        rule_of(RandomState).check("ActiveLearner", "random_state", random_state)
         if not 0 <= diversity <= 1:
             raise ValueError(f"The 'diversity' parameter must be in the range [0, 1]. Got {diversity} instead.")
         holder = SVC(**_kernel_of(self.estimator))
@@ -142,19 +162,43 @@ class ActiveLearner:
             assert_all_finite(checked, input_name="pool")
         # A frame stays one, so that the machine knows its column names.
         self.pool = pool if hasattr(pool, "iloc") else checked
-        self._random_order = np.random.RandomState(seed_from(random_state)).permutation(callable_kernel.count(checked))
+        self._random_order = np.random.RandomState(seed_from(random_state)).permutation(count(checked))
         self.rows_: Array = np.empty(0, np.intp)
         self.labels_: Array = np.empty(0)
 
     def query(self, n: int = 1) -> Array:
-        """Return the positions of `n` rows without a label that are most worth labelling, or of all that are left."""
+        """Choose the rows without a label that are most worth labelling.
+
+        Parameters
+        ----------
+        n : int, default=1
+            The number of rows; fewer come back if the pool runs out.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Positions in the pool, in order of choice.
+        """
         if hasattr(self, "estimator_"):
             return select_queries(self.estimator_, self.pool, n, diversity=self.diversity, exclude=self.rows_)
         _check_count(n)
         return self._without_taught(self._random_order)[:n]
 
     def teach(self, rows: Data, labels: Data) -> Self:
-        """Record the labels of some rows of the pool, and refit. A row that is taught again gets its new label."""
+        """Record the labels of some rows of the pool, and refit. A row that is taught again gets its new label.
+
+        Parameters
+        ----------
+        rows : int or array-like of shape (n_rows,)
+            Positions in the pool.
+        labels : label or array-like of shape (n_rows,)
+            Their classes.
+
+        Returns
+        -------
+        self
+            This session.
+        """
         rows = _check_rows(rows, len(self._random_order))
         labels = column_or_1d(np.atleast_1d(labels))
         if len(rows) != len(labels):
@@ -169,7 +213,7 @@ class ActiveLearner:
             if estimator is None:
                 estimator = clone(self.estimator)
                 estimator.set_params(**{"warm_start": True} if "warm_start" in estimator.get_params() else {})
-            self.estimator_ = estimator.fit(callable_kernel.take(self.pool, rows), labels)
+            self.estimator_ = estimator.fit(take(self.pool, rows), labels)
         else:
             self.__dict__.pop("estimator_", None)
         self.rows_, self.labels_ = rows, labels
@@ -180,12 +224,24 @@ class ActiveLearner:
 
         While only one class has been taught, rows are ranked by their mean kernel value with the taught ones: highest
         first if that class is `label`, and otherwise lowest first.
+
+        Parameters
+        ----------
+        label : label, default=1
+            The class that is sought.
+        include_taught : bool, default=False
+            Whether the rows that have a label are listed too.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Positions in the pool.
         """
         if not self.rows_.size:
             raise NotFittedError("No row has a label yet. Call 'teach' before 'rank'.")
         classes = np.unique(self.labels_).tolist()
         if len(classes) == 1:
-            taught = callable_kernel.take(self.pool, self.rows_)
+            taught = take(self.pool, self.rows_)
             scores = OneClassSVM(nu=1.0, **_kernel_of(self.estimator)).fit(taught).score_samples(self.pool)
             scores = scores if label == classes[0] else -scores
         elif label not in classes:

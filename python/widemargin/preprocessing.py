@@ -9,7 +9,7 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._types import Data
+from ._common.types import Data
 
 __all__ = ["DecimalScaler"]
 
@@ -35,11 +35,32 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     scale_ : ndarray of shape (n_features,)
         ``10 ** exponent_``.
     n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        The column names seen in `fit`, if they were all strings.
+
+    Examples
+    --------
+    >>> from widemargin.preprocessing import DecimalScaler
+    >>> DecimalScaler().fit_transform([[250.0], [-50.0]]).tolist()
+    [[0.25], [-0.05]]
     """
 
     def fit(self, X: Data, y: Data = None) -> Self:
-        """Find each feature's power of ten."""
+        """Find each feature's power of ten.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted scaler.
+        """
         X = validate_data(self, X, **_ACCEPTED)
         largest = np.nan_to_num(MaxAbsScaler().fit(X).max_abs_)
         # Compared in the precision of X, where 0.01 is a power of ten.
@@ -50,12 +71,34 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Data) -> Any:
-        """Return X divided by `scale_`."""
+        """Return X divided by `scale_`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray or sparse matrix of shape (n_samples, n_features)
+            A scaled copy.
+        """
         check_is_fitted(self)
         return self._apply(np.divide, validate_data(self, X, reset=False, copy=True, **_ACCEPTED))
 
     def inverse_transform(self, X: Data) -> Any:
-        """Return X multiplied by `scale_`."""
+        """Return X multiplied by `scale_`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Scaled rows.
+
+        Returns
+        -------
+        ndarray or sparse matrix of shape (n_samples, n_features)
+            A copy in the original units.
+        """
         check_is_fitted(self)
         X = check_array(X, copy=True, **_ACCEPTED)
         if X.shape[1] != self.n_features_in_:

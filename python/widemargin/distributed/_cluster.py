@@ -4,7 +4,7 @@ Each round's task is a pure function of a block, the last round's state and one 
 rebuilds its share by running those tasks again.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import itemgetter
@@ -17,8 +17,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._inputs import readable
-from .._types import Array, Data, Floats, Matrix
+from .._common.features import FLOATS, readable
+from .._common.types import Array, Data, Floats, Matrix
 from .._widemargin import default_threads
 
 _BLOCK_ROWS = 200_000
@@ -57,11 +57,7 @@ def row_blocks(X: Data) -> list[Any]:
 def as_matrix(block: Data) -> Matrix:
     """One block, as the core reads it."""
     block = block.tocsr() if hasattr(block, "tocsr") else block
-    return check_array(block, accept_sparse="csr", dtype=(np.float64, np.float32), order="C", ensure_min_samples=0)
-
-
-def stack(blocks: Sequence[Matrix]) -> Matrix:
-    return sparse.vstack(blocks, "csr") if any(map(sparse.issparse, blocks)) else np.concatenate(blocks)
+    return check_array(block, accept_sparse="csr", dtype=FLOATS, order="C", ensure_min_samples=0)
 
 
 def gathered(client: Any, values: Data) -> Data:

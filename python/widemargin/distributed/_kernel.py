@@ -9,12 +9,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from .._estimator import Report
-from .._from_sklearn import _Parts
-from .._inputs import Outcomes
-from .._types import Array, Floats, Matrix
-from .._widemargin import Controls, assemble_kernel_model, distributed
-from ._cluster import Rows, Shard, Shards, stack
+from .._base.kernel_parts import KernelParts
+from .._common.outcomes import Outcomes
+from .._common.samples import stack
+from .._common.types import Array, Floats, Matrix, Report
+from .._widemargin import Controls, distributed
+from ._cluster import Rows, Shard, Shards
 
 Kernel = tuple[str, float, float, int]
 
@@ -60,10 +60,8 @@ def fit(model: Any, rows: Rows, outcomes: Outcomes, weights: Floats, controls: C
         with np.errstate(divide="ignore"):
             model.margin_ = 1 / np.sqrt(np.maximum([part.squared_norm for part in solved], 0))
     parts = _tabulate(kernel, labels, len(getattr(model, "classes_", [0])), dict(zip(pairs, solved, strict=True)))
-    model._model, model.shape_fit_ = assemble_kernel_model(parts), rows.shape
-    model._fitted_kernel, model._sparse, model._support_samples = model.kernel, sparse.issparse(parts.vectors), None
-    reports = [part.report for part in solved]
-    model._record(reports)
+    parts.give_to(model, rows.shape)
+    model._record(reports := [part.report for part in solved])
     return reports
 
 
@@ -153,7 +151,7 @@ def _support(shard: Shard, state: tuple[Floats, Floats]) -> Any:
     return None, (shard.rows[chosen], shard.X[chosen], state[0][chosen])
 
 
-def _tabulate(kernel: Kernel, labels: Array, classes: int, solved: dict[tuple[int, int], Solved]) -> _Parts:
+def _tabulate(kernel: Kernel, labels: Array, classes: int, solved: dict[tuple[int, int], Solved]) -> KernelParts:
     """All problems' support vectors in one table, by class, with their coefficients in the model's layout."""
     listed = np.concatenate([part.support for part in solved.values()])
     rows, first_seen = np.unique(listed, return_index=True)
@@ -162,7 +160,7 @@ def _tabulate(kernel: Kernel, labels: Array, classes: int, solved: dict[tuple[in
         columns = np.where(labels[part.support] == first, second - 1, first)
         coefficients[columns, np.searchsorted(rows, part.support)] = part.coefficients
     order = np.argsort(labels[rows], kind="stable")
-    return _Parts(
+    return KernelParts(
         task="classification" if classes > 1 else "regression",
         kernel=kernel,
         vectors=stack([part.vectors for part in solved.values() if part.vectors is not None])[first_seen[order]],

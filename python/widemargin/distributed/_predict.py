@@ -7,7 +7,7 @@ import dask.array
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._types import Array, Data
+from .._common.types import Array, Data
 from ._cluster import row_blocks
 
 
@@ -19,6 +19,7 @@ def predict(estimator: Any, X: Data, method: str = "predict") -> Any:
     estimator : fitted estimator
         Any estimator or Pipeline that takes numeric features.
     X : Dask array or data frame of shape (n_samples, n_features)
+        The rows.
     method : str, default="predict"
         Such as "decision_function" or "predict_proba".
 

@@ -9,7 +9,7 @@ import distributed
 import numpy as np
 
 from .. import model_selection
-from .._types import Array, Data
+from .._common.types import Array, Data
 from ..model_selection._scoring import Cell, Judge, score_candidates
 from ..model_selection._task import Candidate, Task
 from ._cluster import connected, gathered
@@ -24,7 +24,24 @@ class GridSearchCV(model_selection.GridSearchCV):
     """
 
     def fit(self, X: Data, y: Data = None, *, client: Any = None, **params: Any) -> Self:
-        """As the ordinary search's. `client` defaults to the current one, or to a local cluster for the call."""
+        """Score the candidates on the workers, and refit the best in this process.
+
+        Parameters
+        ----------
+        X : Dask collection or array-like of shape (n_samples, n_features)
+            The rows. They are gathered, and sent to every worker.
+        y : Dask collection or array-like of shape (n_samples,), default=None
+            The labels or targets.
+        client : distributed.Client, default=None
+            By default the current client or, if there is none, a local cluster that lasts for the call.
+        **params : dict
+            As for the ordinary search.
+
+        Returns
+        -------
+        self
+            The fitted search.
+        """
         with connected(client) as self._client:
             try:
                 X, y = gathered(self._client, X), gathered(self._client, y)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import check_features
-from .._linear.base import weights_of
-from .._types import Data, Floats
+from .._base.functions import FunctionMachine
+from .._base.linear import LinearMachine
+from .._common.features import check_features
+from .._common.types import Data, Floats
 from .._widemargin import KernelModel, inspection
 
 
@@ -19,8 +20,9 @@ def decision_gradient(estimator: Any, X: Data) -> Floats:
     Parameters
     ----------
     estimator : fitted estimator of this package
-        With a built-in kernel, or linear.
+        With a built-in kernel, or linear. For `BayesianSVC`, the result is that of the posterior mean.
     X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
 
     Returns
     -------
@@ -34,9 +36,9 @@ def decision_gradient(estimator: Any, X: Data) -> Floats:
         X = check_features(estimator, X, reset=False)
         slopes = inspection.gradients(model, X, estimator.n_jobs)
         slopes *= estimator._sign()
-    elif "coef_" in vars(estimator) and hasattr(estimator, "_fitted"):
+    elif isinstance(estimator, LinearMachine | FunctionMachine):
         X = check_features(estimator, X, reset=False)
-        slopes = np.tile(weights_of(estimator)[0], X.shape[0])
+        slopes = np.tile(estimator._flat_weights()[0], X.shape[0])
     else:
         raise TypeError(
             f"decision_gradient needs a kernel or linear machine of widemargin, not a {type(estimator).__name__}. "

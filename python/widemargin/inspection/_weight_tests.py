@@ -10,14 +10,16 @@ import numpy as np
 from scipy import special
 from sklearn.base import clone, is_classifier
 
-from .._estimator import progress_bar
-from .._inputs import Outcomes, check_features, seed_from
-from .._kernel.classifiers import SVC
-from .._kernel.regressors import SVR, NuSVR
-from .._linear.classifier import LinearSVC
-from .._linear.regressor import LinearSVR
-from .._parameters import InvalidParameterError, check_parameters, integer
-from .._types import Data, Floats, Matrix, RandomState
+from .._common.features import check_features
+from .._common.outcomes import Outcomes
+from .._common.parameters import seed_from
+from .._common.progress import progress_bar
+from .._common.rules import integer
+from .._common.types import Data, Floats, Matrix, RandomState
+from .._machines.linear_svc import LinearSVC
+from .._machines.linear_svr import LinearSVR
+from .._machines.svc import SVC
+from .._machines.svr import SVR, NuSVR
 from .._widemargin import Controls, inspection
 
 _ON_MARGIN = 0.8
@@ -26,9 +28,11 @@ _ON_MARGIN = 0.8
 
 @dataclass(frozen=True)
 class WeightTest:
-    """Each array has shape (n_features,), or that of the estimator's `coef_` if there are more than two classes.
+    """The result of a test of weights.
 
-    Attributes
+    Each array has shape (n_features,), or that of the estimator's `coef_` if there are more than two classes.
+
+    Parameters
     ----------
     weights : ndarray
         The weights under the true outcomes.
@@ -56,7 +60,9 @@ def permutation_test(
     estimator : LinearSVC, LinearSVR, or SVC, SVR or NuSVR with ``kernel="linear"``
         It need not be fitted, and is not changed. Its `n_jobs` and `verbose` apply.
     X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
     y : array-like of shape (n_samples,)
+        The labels or targets.
     n_permutations : int, default=1000
         No p-value can be below ``1 / (n_permutations + 1)``.
     random_state : int, RandomState or None, default=None
@@ -67,8 +73,7 @@ def permutation_test(
     WeightTest
         Family-wise values come from the largest standardised weight of each shuffle, which allows for correlation.
     """
-    if not integer(1).accepts(n_permutations):
-        raise InvalidParameterError(f"n_permutations must be a positive int. Got {n_permutations!r} instead.")
+    integer(1).check("permutation_test", "n_permutations", n_permutations)
     model, seed = _checked(estimator), seed_from(random_state)
     refit = (model._machine(), model) if hasattr(model, "kernel") else model._full_recipe()
     results = []
@@ -93,7 +98,9 @@ def analytic_test(estimator: Any, X: Data, y: Data) -> WeightTest:
     estimator : SVC with ``kernel="linear"``
         It need not be fitted, and is not changed.
     X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
     y : array-like of shape (n_samples,)
+        The labels or targets.
 
     Returns
     -------
@@ -128,7 +135,7 @@ def _checked(estimator: Any) -> Any:
             f"taken in pairs or one against the rest. Got {estimator!r}."
         )
     model = clone(estimator)
-    check_parameters(model, model._rules)
+    model._check_parameters()
     return model
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any, TypeAlias
 
-from .._widemargin.text import write_bytes
+from .._widemargin import write_atomically
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -60,7 +60,7 @@ def destination(file: File) -> Iterator[str | Callable[[bytes], object]]:
         compressed = io.BytesIO()
         with codec.open(compressed, "wb") as stream:
             yield stream.write
-        write_bytes(os.fspath(file), compressed.getvalue())
+        write_atomically(os.fspath(file), compressed.getvalue())
     else:
         yield os.fspath(file)
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._linear.base import LinearMachine, weights_of
-from .._linear.classifier import LinearSVC
-from .._linear.one_class import LinearOneClassSVM
-from .._linear.regressor import LinearSVR
+from .._base.linear import LinearMachine
+from .._machines.linear_one_class import LinearOneClassSVM
+from .._machines.linear_svc import LinearSVC
+from .._machines.linear_svr import LinearSVR
 from .._widemargin.text import read_liblinear_model, write_liblinear_model
 from ._files import File, destination, origin
 from ._labels import integer_labels
@@ -37,6 +37,7 @@ def load_liblinear_model(f: File) -> Any:
     Parameters
     ----------
     f : path or binary file
+        The model file.
 
     Returns
     -------
@@ -52,9 +53,9 @@ def load_liblinear_model(f: File) -> Any:
         model.set_params(fit_intercept=bias > 0, intercept_scaling=bias if bias > 0 else None)
     if labels:
         model.classes_, model.class_weight_ = np.array(labels), np.ones(len(labels))
-    model._keep(coef, intercept)
+    model._set_weights(coef, intercept)
     if parameters.get("loss") == "logistic":
-        model.probability, model.probability_slope_, model._normalises_sigmoids = True, 1.0, True
+        model._use_liblinears_probabilities()
     model.n_features_in_, model.fit_status_ = coef.shape[1], 0
     return model
 
@@ -72,9 +73,10 @@ def dump_liblinear_model(model: Any, f: File) -> None:
     """
     if not isinstance(model, LinearSVC | LinearSVR | LinearOneClassSVM):
         raise TypeError(
-            f"LIBLINEAR's file holds LinearSVC, LinearSVR or LinearOneClassSVM. Got {type(model).__name__}."
+            f"LIBLINEAR's file holds LinearSVC, LinearSVR or LinearOneClassSVM. Got {type(model).__name__}. "
+            "For a kernel machine, see dump_libsvm_model."
         )
-    weights, given = weights_of(model), model.get_params().items()
+    weights, given = model._flat_weights(), model.get_params().items()
     matches = (number for number, (kind, own) in _SOLVERS.items() if isinstance(model, kind) and own.items() <= given)
     bias = 1.0 if weights[1].any() and not isinstance(model, LinearOneClassSVM) else -1.0
     with destination(f) as out:

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernel.classifiers import SVC, NuSVC
-from .._kernel.outliers import OneClassSVM
-from .._kernel.regressors import SVR, NuSVR
-from .._types import Floats
+from .._common.types import Floats
+from .._machines.one_class import OneClassSVM
+from .._machines.svc import SVC, NuSVC
+from .._machines.svr import SVR, NuSVR
 from .._widemargin.text import read_libsvm_model, write_libsvm_model
 from ._files import File, destination, origin
 from ._labels import integer_labels
@@ -34,6 +34,7 @@ def load_libsvm_model(f: File, *, n_features: int | None = None, zero_based: boo
     Parameters
     ----------
     f : path or binary file
+        The model file.
     n_features : int or None, default=None
         The number of columns of X, which the file does not state; for a precomputed kernel, the number of training
         rows. By default it is the least that the support vectors need.
@@ -51,10 +52,9 @@ def load_libsvm_model(f: File, *, n_features: int | None = None, zero_based: boo
     if facts["kernel"]:
         number, gamma, coef0, degree = facts["kernel"]
         model.set_params(kernel=_KERNELS[number], gamma=gamma, coef0=coef0, degree=degree)
-    model._model, model._fitted_kernel, model._support_samples = fitted, model.kernel, None
-    model._sparse, model.fit_status_ = bool(facts["kernel"]), 0
-    model.n_features_in_ = width = facts["width"]
-    model.shape_fit_ = (len(fitted.support()) if facts["kernel"] else width, width)
+    model.fit_status_, model.n_features_in_ = 0, (width := facts["width"])
+    model._attach_model(fitted)
+    model._record_source((len(fitted.support()) if facts["kernel"] else width, width), bool(facts["kernel"]))
     if labels := facts["labels"]:
         model.classes_, order = np.unique(labels, return_inverse=True)
         model.class_weight_, model.probability = np.ones(len(labels)), fitted.calibration() is not None
@@ -83,7 +83,10 @@ def dump_libsvm_model(model: Any, f: File, *, zero_based: bool = False) -> None:
     """
     svm_type = next((number for number, kind in enumerate(_TYPES) if isinstance(model, kind)), None)
     if svm_type is None:
-        raise TypeError(f"LIBSVM's file holds SVC, NuSVC, OneClassSVM, SVR or NuSVR. Got {type(model).__name__}.")
+        raise TypeError(
+            f"LIBSVM's file holds SVC, NuSVC, OneClassSVM, SVR or NuSVR. Got {type(model).__name__}. "
+            "For a linear machine, see dump_liblinear_model."
+        )
     fitted, labels = model._fitted("_model"), integer_labels(model)
     if len(labels) > 2 and model.break_ties:
         raise ValueError("LIBSVM gives tied votes to the earliest label, so its file cannot hold break_ties=True.")

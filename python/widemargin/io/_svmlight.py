@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
-from sklearn import get_config
 from sklearn.utils import check_array
 
-from .._inputs import readable
-from .._types import Data, Matrix
+from .._common.features import FLOATS, readable
+from .._common.samples import csr
+from .._common.types import Data, Matrix
 from .._widemargin import VERSION
 from .._widemargin.text import read_samples, write_samples
 from ._files import File, destination, origin
@@ -56,7 +55,9 @@ def load_svmlight_file(
     Returns
     -------
     X : CSR matrix of shape (n_samples, n_features)
+        The rows.
     y : ndarray of shape (n_samples,), or a list of sorted tuples if `multilabel`
+        The labels or targets.
     query_id : ndarray of shape (n_samples,)
         Only if asked for. It is empty if no row has one.
 
@@ -64,6 +65,14 @@ def load_svmlight_file(
     ------
     ValueError
         With the file, line and token, for a value that is not a finite number, a repeated index, or other damage.
+
+    Examples
+    --------
+    >>> from io import BytesIO
+    >>> from widemargin.io import load_svmlight_file
+    >>> X, y = load_svmlight_file(BytesIO(b"1 1:0.5\\n-1 2:3\\n"))
+    >>> X.toarray().tolist(), y.tolist()
+    ([[0.5, 0.0], [0.0, 3.0]], [1.0, -1.0])
     """
     return tuple(
         load_svmlight_files(
@@ -92,7 +101,14 @@ def load_svmlight_files(
     length: int = -1,
     n_jobs: int | None = None,
 ) -> list[Any]:
-    """Read several files with one index base and one width. The options are those of `load_svmlight_file`.
+    """Read several files with one index base and one width.
+
+    Parameters
+    ----------
+    files : iterable of paths, binary files or file descriptors
+        The files.
+    n_features, dtype, multilabel, zero_based, query_id, offset, length, n_jobs : optional
+        As for `load_svmlight_file`.
 
     Returns
     -------
@@ -136,8 +152,7 @@ def _features(table: dict[str, Any], width: int, dtype: DTypeLike) -> Matrix:
         raise ValueError(f"The file holds a value too large for {np.dtype(dtype)}: {abs(values).max()}.") from None
     if len(values) < 2**31:  # or else SciPy would widen the indices to match
         starts = starts.astype(np.int32)
-    container = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
-    X = container((values, table["indices"], starts), shape=(len(starts) - 1, width))
+    X = csr((values, table["indices"], starts), shape=(len(starts) - 1, width))
     X.has_canonical_format = True
     return X
 
@@ -163,7 +178,9 @@ def dump_svmlight_file(
     Parameters
     ----------
     X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
     y : array-like or sparse matrix of shape (n_samples,), or (n_samples, n_labels) if `multilabel`
+        The labels or targets, as numbers.
     f : path or binary file
         A path is replaced wholly or not at all, and is compressed if it ends in ".gz" or ".bz2".
     zero_based : bool, default=True
@@ -178,7 +195,7 @@ def dump_svmlight_file(
     n_jobs : int or None, default=None
         The number of threads; by default every core.
     """
-    X = check_array(X, accept_sparse="csr", dtype=(np.float64, np.float32), ensure_all_finite=False, input_name="X")
+    X = check_array(X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False, input_name="X")
     y = check_array(y, accept_sparse="csr", dtype=np.float64, ensure_2d=multilabel, input_name="y")
     if query_id is not None:
         given = np.ravel(query_id)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
-from sklearn.metrics import r2_score
 
-from .._types import Array, Floats
+from .._common.scores import r_squared
+from .._common.types import Array, Floats
 
 METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba")
 
@@ -69,7 +69,7 @@ class Answers:
         """The model's own score. scikit-learn's checks on labels would cost more than many a fit."""
         if is_classifier(self._model):
             return float(np.average(self._answer("predict", X) == np.ravel(y), weights=sample_weight))
-        return float(r2_score(y, self._answer("predict", X), sample_weight=sample_weight))
+        return r_squared(y, self._answer("predict", X), sample_weight)
 
 
 class _Asked(Exception):

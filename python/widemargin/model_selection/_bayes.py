@@ -2,74 +2,56 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import field
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from .._docstrings import documented
-from .._inputs import seed_from
-from .._parameters import RULES, check_parameters, integer
-from .._types import RandomState
-from ._docstrings import ATTRIBUTES, ENTRIES
+from .._common.parameters import declared, seed_from
+from .._common.types import Count, Jobs, RandomState, Verbose
 from ._search import Evaluate, Search, customary_exponents
 
-_RULES = {"n_iter": integer(1), "n_points": integer(1), "random_state": RULES["random_state"]}
 _RANDOM_STARTS = 10
 
 
-@documented(
-    ENTRIES,
-    ATTRIBUTES,
-    search_spaces="""dict or None
-        For each parameter: ``(low, high)``, ``(low, high, "log-uniform")``, a list of choices, or an Optuna
-        distribution. Two ints give integers. None is C in [2^-5, 2^15] and gamma in [2^-15, 2^3], on log scales.""",
-    n_iter="int\nThe number of candidates.",
-    n_points="int\nThe candidates that are proposed at a time, after the first ten random ones.",
-    sampler="optuna.samplers.BaseSampler or None\nNone is the multivariate tree-structured Parzen estimator.",
-    random_state="int, RandomState or None\nSeeds the default sampler. None is a fixed seed.",
-)
+@declared
 class BayesSearchCV(Search):
     """Search that proposes each candidate from the scores so far. It needs the extra ``bayes``.
 
     All candidates are judged on the same splits.
+
+    Parameters
+    ----------
+    search_spaces : dict or None
+        For each parameter: ``(low, high)``, ``(low, high, "log-uniform")``, a list of choices, or an Optuna
+        distribution. Two ints give integers. None is C in [2^-5, 2^15] and gamma in [2^-15, 2^3], on log scales.
+    n_iter
+        The number of candidates.
+    n_points
+        The candidates that are proposed at a time, after the first ten random ones.
+    sampler : optuna.samplers.BaseSampler or None
+        None is the multivariate tree-structured Parzen estimator.
+    random_state
+        Seeds the default sampler. None is a fixed seed.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        search_spaces: dict[str, Any] | None = None,
-        *,
-        n_iter: int = 30,
-        n_points: int = 1,
-        sampler: Any = None,
-        scoring: Any = None,
-        n_jobs: int | None = None,
-        refit: Any = True,
-        cv: Any = None,
-        verbose: bool | int = 0,
-        pre_dispatch: int | str = "2*n_jobs",
-        random_state: RandomState = None,
-        error_score: float | str = np.nan,
-        return_train_score: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.search_spaces = search_spaces
-        self.n_iter = n_iter
-        self.n_points = n_points
-        self.sampler = sampler
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.refit = refit
-        self.cv = cv
-        self.verbose = verbose
-        self.pre_dispatch = pre_dispatch
-        self.random_state = random_state
-        self.error_score = error_score
-        self.return_train_score = return_train_score
+    estimator: Any = field(kw_only=False)
+    search_spaces: Any = field(default=None, kw_only=False)
+    n_iter: Count = 30
+    n_points: Count = 1
+    sampler: Any = None
+    scoring: Any = None
+    n_jobs: Jobs = None
+    refit: Any = True
+    cv: Any = None
+    verbose: Verbose = 0
+    pre_dispatch: Any = "2*n_jobs"
+    random_state: RandomState = None
+    error_score: Literal["raise"] | float = np.nan
+    return_train_score: bool = False
 
     def _explore(self, evaluate: Evaluate) -> None:
-        check_parameters(self, _RULES)
         spaces = self.search_spaces
         if spaces is None:
             ranges = customary_exponents(self.estimator).items()

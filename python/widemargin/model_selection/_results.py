@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from .._types import Array
+from .._common.types import Array
 from ._scoring import Cell, score_table
 from ._task import Candidate
 

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from traceback import format_exc
@@ -15,8 +15,8 @@ from sklearn.metrics import check_scoring, get_scorer
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._parameters import InvalidParameterError
-from .._types import Array, Data
+from .._common.rules import InvalidParameterError
+from .._common.types import Array, Data, Progress
 from . import _engine
 from ._answers import Answers, method_used_by
 from ._task import Candidate, Split, Task
@@ -79,7 +79,7 @@ class Judge:
         return scores
 
     def row_sets(self, split: Split) -> list[Array]:
-        return [split[1], split[0]] if self.on_training_rows else [split[1]]
+        return [split.test, split.train] if self.on_training_rows else [split.test]
 
 
 def score_candidates(
@@ -87,7 +87,7 @@ def score_candidates(
     judge: Judge,
     candidates: Sequence[Candidate],
     pre_dispatch: Any,
-    progress: Callable[[float], object] | None,
+    progress: Progress,
 ) -> list[list[Cell]]:
     """Return a cell for each candidate and split. `progress` is told the fraction done."""
     cells: dict[tuple[int, int], Cell] = {}
@@ -113,7 +113,7 @@ def score_candidates(
 
 
 def _score_answers(task: Task, judge: Judge, answers: Answers, split: Split) -> Cell:
-    start, parts = time.perf_counter(), [slice(len(split[1])), slice(len(split[1]), None)]
+    start, parts = time.perf_counter(), [slice(len(split.test)), slice(len(split.test), None)]
     with config_context(skip_parameter_validation=True):
         scores = [
             judge.score(task, answers, part, None if task.y is None else _safe_indexing(task.y, rows), rows)
@@ -123,7 +123,7 @@ def _score_answers(task: Task, judge: Judge, answers: Answers, split: Split) -> 
 
 
 def _fit_and_score(task: Task, judge: Judge, model: Any, split: Split) -> Cell:
-    start, train = time.perf_counter(), split[0]
+    start, train = time.perf_counter(), split.train
     X, y = task.rows(model, train, train)
     try:
         model.fit(X, *([] if y is None else [y]), **task.select(task.fit_params, train))

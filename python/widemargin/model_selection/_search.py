@@ -12,8 +12,10 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import process_routing
 
-from .._estimator import progress_bar
-from .._types import Array, Data
+from .._base.kernel import reads_gamma
+from .._common.parameters import Parametrized
+from .._common.progress import progress_bar
+from .._common.types import Array, Data
 from ._results import tabulate
 from ._scoring import SINGLE, Cell, Judge, report_failures, score_candidates, score_table
 from ._task import Candidate, Task
@@ -31,15 +33,67 @@ def customary_exponents(estimator: Any) -> dict[str, tuple[int, int]]:
     while isinstance(estimator, Pipeline):
         prefix, estimator = f"{prefix}{estimator.steps[-1][0]}__", estimator.steps[-1][1]
     parameters = estimator.get_params(deep=False)
-    has_gamma = parameters.get("kernel") in ("rbf", "laplacian", "poly", "sigmoid")
+    has_gamma = reads_gamma(parameters.get("kernel"))
     names = [name for name in ("C", "gamma")[: 1 + has_gamma] if parameters.get(name) is not None]
     if not names:
         raise ValueError(f"{type(estimator).__name__} has neither C nor gamma to search: say what to search over.")
     return {prefix + name: CUSTOMARY_EXPONENTS[name] for name in names}
 
 
-class Search(sklearn.model_selection.GridSearchCV):
-    """Base of the searches. Prediction, tags and metadata routing are scikit-learn's."""
+class Search(Parametrized, sklearn.model_selection.GridSearchCV):
+    """Base of the searches. Prediction, tags and metadata routing are scikit-learn's.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Work is shared for this package's kernel and linear machines, alone or at the end of a Pipeline. Any other
+        estimator is fitted once for each candidate and split.
+    scoring : str, callable, list, tuple, dict or None
+        As in scikit-learn. A function of ``(estimator, X, y)`` needs real models, so no work is shared under one;
+        names and `make_scorer` are fast.
+    n_jobs
+        Threads for the shared work; None takes the estimator's. Other fits run in this many joblib workers.
+    refit : bool, str or callable
+        Whether to fit the best candidate on all rows; with several metrics, the one that decides; or a function from
+        `cv_results_` to the best index.
+    cv : int, splitter, iterable or None
+        As in scikit-learn; None is five folds, stratified for a classifier.
+    verbose
+        Whether to show a progress bar.
+    pre_dispatch : int or str
+        joblib's limit on the fits that wait for a worker.
+    error_score
+        The score of a fit that fails.
+    return_train_score
+        Whether to score the training rows too.
+
+    Attributes
+    ----------
+    cv_results_ : dict of arrays
+        scikit-learn's table. A fit time counts the fit's own problems, and not the work that it shares.
+    best_estimator_ : estimator
+        The best candidate, fitted on all rows.
+    best_params_ : dict
+        Its parameters.
+    best_score_ : float
+        Its mean score on the held-out rows.
+    best_index_ : int
+        Its row in `cv_results_`.
+    scorer_ : callable or dict
+        The scorer, or one for each metric.
+    n_splits_ : int
+        The number of splits.
+    refit_time_ : float
+        The seconds that the last fit took.
+    multimetric_ : bool
+        Whether there are several metrics.
+    classes_ : ndarray of shape (n_classes,)
+        The labels of `best_estimator_`, if it is a classifier.
+    n_features_in_ : int
+        The number of columns that it saw.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they were all strings.
+    """
 
     def _explore(self, evaluate: Evaluate) -> None:
         """Call `evaluate` on the candidates."""
@@ -53,14 +107,17 @@ class Search(sklearn.model_selection.GridSearchCV):
         X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows; for a precomputed kernel, of shape (n_samples, n_samples).
         y : array-like of shape (n_samples,), default=None
-        **params
+            The labels or targets.
+        **params : dict
             ``groups`` for the splitter, and arguments of the estimator's `fit`. ``sample_weight`` also weights the
             scores. With metadata routing enabled, each goes where it is requested.
 
         Returns
         -------
         self
+            The fitted search.
         """
+        self._check_parameters()
         judge = Judge.of(self.estimator, self.scoring, self.error_score, self.return_train_score)
         if SINGLE not in judge.scorers:
             self._deciding_metric(list(judge.scorers))

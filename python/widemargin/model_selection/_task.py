@@ -8,16 +8,34 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
-from .._kernel.callable_kernel import count
-from .._types import Array, Data
+from .._common.samples import count
+from .._common.types import Array, Data
 
 Candidate: TypeAlias = dict[str, Any]
-Split: TypeAlias = tuple[Array, Array]
+
+
+class Split:
+    """One division of the rows, by their numbers from zero."""
+
+    def __init__(self, train: Array, test: Array, rows: int) -> None:
+        self.test, self._rows = test, rows
+        # The usual training rows are not stored, since leaving one out would then take rows x rows numbers.
+        is_rest = len(train) + len(test) == rows and np.array_equal(train, self._rest())
+        self._train = None if is_rest else train
+
+    def _rest(self) -> Array:
+        is_kept = np.ones(self._rows, bool)
+        is_kept[self.test] = False
+        return is_kept.nonzero()[0]
+
+    @property
+    def train(self) -> Array:
+        return self._rest() if self._train is None else self._train
 
 
 @dataclass
 class Task:
-    """Splits hold row numbers, from zero."""
+    """What a search or a cross-validation was given."""
 
     estimator: Any
     X: Data
@@ -32,7 +50,7 @@ class Task:
         rows = np.arange(count(X))
         splits = check_cv(cv, y, classifier=is_classifier(estimator)).split(X, y, **split_params)
         # Indexing also takes masks and negative numbers, and refuses a row that is not there.
-        numbered = [(rows[train], rows[test]) for train, test in splits]
+        numbered = [Split(rows[train], rows[test], len(rows)) for train, test in splits]
         if not numbered:
             raise ValueError("No fits were performed. Was the CV iterator empty?")
         return cls(estimator, X, y, numbered, **rest)

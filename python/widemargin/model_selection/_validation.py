@@ -6,9 +6,9 @@ import numpy as np
 import sklearn.model_selection
 from sklearn import get_config
 
-from .._estimator import progress_bar
-from .._kernel.callable_kernel import count
-from .._types import Array, Data, Floats
+from .._common.progress import progress_bar
+from .._common.samples import count
+from .._common.types import Array, Data, Floats
 from . import _engine
 from ._scoring import SINGLE, Judge, report_failures, score_candidates, score_table
 from ._task import Task
@@ -29,14 +29,29 @@ def cross_val_predict(
 ) -> Any:
     """Return each row's result from the model of the split that holds it out.
 
-    The parameters and the result are those of `sklearn.model_selection.cross_val_predict`. Work is shared as in
-    `GridSearchCV`, which makes leaving one out affordable.
+    Work is shared as in `GridSearchCV`, which makes leaving one out affordable.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is not changed.
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows; for a precomputed kernel, of shape (n_samples, n_samples).
+    y : array-like of shape (n_samples,), default=None
+        The labels or targets.
+    groups, cv, n_jobs, verbose, params, pre_dispatch, method : optional
+        As for `sklearn.model_selection.cross_val_predict`. `n_jobs` is as in `GridSearchCV`.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,) or (n_samples, n_values)
+        What `method` returns, in the order of the rows.
     """
     options = {"n_jobs": n_jobs, "verbose": verbose, "params": params, "pre_dispatch": pre_dispatch, "method": method}
     if _is_routed(params, groups):
         return sklearn.model_selection.cross_val_predict(estimator, X, y, groups=groups, cv=cv, **options)
     task = Task.split_by(cv, estimator, X, y, {"groups": groups}, fit_params=params or {}, n_jobs=n_jobs)
-    held_out = np.concatenate([test for _, test in task.splits])
+    held_out = np.concatenate([split.test for split in task.splits])
     if not np.array_equal(np.sort(held_out), np.arange(count(task.X))):
         raise ValueError("cross_val_predict only works for partitions")
     results: dict[int, Array] = {}
@@ -47,7 +62,8 @@ def cross_val_predict(
         for _, split, answers in _engine.answer(task, [{}], wish):
             results[split] = getattr(answers, method)(slice(None))
     if len(results) < len(task.splits):
-        return sklearn.model_selection.cross_val_predict(estimator, X, y, cv=task.splits, **options)
+        splits = [(split.train, split.test) for split in task.splits]
+        return sklearn.model_selection.cross_val_predict(estimator, X, y, cv=splits, **options)
     return np.concatenate([results[split] for split in sorted(results)])[np.argsort(held_out)]
 
 
@@ -67,8 +83,23 @@ def cross_val_score(
 ) -> Floats:
     """Return the score on each split's held-out rows.
 
-    The parameters and the result are those of `sklearn.model_selection.cross_val_score`. Work is shared as in
-    `GridSearchCV`.
+    Work is shared as in `GridSearchCV`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is not changed.
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows; for a precomputed kernel, of shape (n_samples, n_samples).
+    y : array-like of shape (n_samples,), default=None
+        The labels or targets.
+    groups, scoring, cv, n_jobs, verbose, params, pre_dispatch, error_score : optional
+        As for `sklearn.model_selection.cross_val_score`. `n_jobs` is as in `GridSearchCV`.
+
+    Returns
+    -------
+    ndarray of shape (n_splits,)
+        The scores.
     """
     if _is_routed(params, groups):
         options = {"n_jobs": n_jobs, "verbose": verbose, "pre_dispatch": pre_dispatch, "error_score": error_score}

@@ -11,16 +11,16 @@ import numpy as np
 try:
     import skl2onnx
 except ImportError as error:
-    raise ImportError("ONNX export needs the extra 'onnx': pip install '.[onnx]' in a clone of widemargin.") from error
+    raise ImportError("ONNX export needs skl2onnx: install widemargin with the extra 'onnx'.") from error
 
-from .. import _bayesian, _joint, _least_squares  # noqa: F401  (they enter ESTIMATORS)
-from .._persistence import ESTIMATORS
-from .._types import Data
+from .. import _exports  # noqa: F401  (it fills MACHINES)
+from .._base.persistence import MACHINES
+from .._common.types import Data
 from ._converter import convert, declare_outputs, set_output_shapes
 
 __all__ = ["to_onnx"]
 
-for _name, _estimator in ESTIMATORS.items():
+for _name, _estimator in MACHINES.items():
     skl2onnx.update_registered_converter(
         _estimator, f"Widemargin{_name}", set_output_shapes, convert, parser=declare_outputs
     )
@@ -32,12 +32,13 @@ def to_onnx(model: Any, X: Data, *, target_opset: int = 18, **options: Any) -> A
     Parameters
     ----------
     model : fitted estimator or Pipeline
-        The kernel must be built in or precomputed.
+        The kernel must be built in or precomputed. `BayesianSVC`, `SupportVectorClustering` and `StructuredSVM` are
+        refused.
     X : array or data frame
         A sample of the input, which gives its width and its type.
     target_opset : int, default=18
         At least 18.
-    **options
+    **options : dict
         Passed to `skl2onnx.to_onnx`.
 
     Returns

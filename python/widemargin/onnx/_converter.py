@@ -7,36 +7,27 @@ from onnx import TensorProto
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType, StringTensorType
 from sklearn.base import is_classifier, is_regressor
 
-from .._kernel.classifiers import SVC, KernelClassifier
-from .._kernel.outliers import SVDD, OneClassSVM
-from .._kernel.regressors import KernelRegressor
-from .._linear.classifier import LinearSVC
-from .._linear.one_class import LinearOneClassSVM
-from .._linear.regressor import LinearSVR
-from .._pegasos import PegasosSVC
-from .._persistence import ESTIMATORS
+from .._base.persistence import MACHINES
+from .._base.roles import Classifier, OutlierDetector, Regressor
+from .._machines.linear_svc import LinearSVC
+from .._machines.one_class import OneClassSVM
+from .._machines.svc import SVC
+from .._machines.svdd import SVDD
 from ._decisions import classify, sigmoids
 from ._graph import Graph
 from ._values import model_values
 
-_KNOWN = (
-    KernelClassifier,
-    KernelRegressor,
-    SVC,
-    SVDD,
-    OneClassSVM,
-    LinearSVC,
-    LinearSVR,
-    LinearOneClassSVM,
-    PegasosSVC,
-)
+_OWN_WAYS = (LinearSVC, OneClassSVM, SVC, SVDD)
+"""The estimators that replace a method of prediction, and whose ways the graphs here follow."""
+_METHODS = {"predict", "decision_function", "_values", "_winners", "_classify", "_class_scores"}
 
 
 def _check_covered(model: Any) -> None:
     """Refuse an estimator that predicts in a way of its own, which the graphs here would get wrong."""
-    for name in ("predict", "decision_function"):
-        if getattr(ESTIMATORS[model._saved_as], name, None) not in [getattr(known, name, None) for known in _KNOWN]:
-            raise ValueError(f"ONNX export does not cover {model._saved_as}.")
+    kind = MACHINES[model._saved_as]
+    is_usual = issubclass(kind, Classifier | Regressor | OutlierDetector) and _METHODS.isdisjoint(vars(kind))
+    if not (is_usual or kind in _OWN_WAYS):
+        raise ValueError(f"ONNX export does not cover {model._saved_as}.")
 
 
 def _has_probabilities(model: Any) -> bool:

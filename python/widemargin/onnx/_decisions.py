@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
+from .._widemargin import NEVER
 from ._graph import Graph
 from ._values import probabilities
-
-_NEVER = -1e30
-"""The core's score for a class that had no rows."""
 
 
 def classify(graph: Graph, model: Any, values: str) -> list[str]:
@@ -62,7 +60,7 @@ def _code_scores(graph: Graph, values: str, words: list[list[int]], is_hamming: 
             graph("MatMul", graph("Max", graph.affine(values, -sign, 1), 0.0), 1.0 * (code == sign)) for sign in (1, -1)
         )
         distances, rest = graph("Add", plus, minus), (code == 0).sum(axis=0)
-    return graph("Sub", np.where(code.any(axis=0), -rest, _NEVER), distances)
+    return graph("Sub", np.where(code.any(axis=0), -rest, NEVER), distances)
 
 
 def _by_pairs(graph: Graph, model: Any, core: Any, values: str) -> list[str]:

@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._kernel.outliers import SVDD
-from .._types import Floats
+from .._common.samples import dense
+from .._common.types import Floats
+from .._machines.svdd import SVDD
 from ._graph import Graph
 
 
 def _dense(matrix: Any) -> Floats:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, float)
+    return np.asarray(dense(matrix), float)
 
 
 def model_values(graph: Graph, model: Any, X: str) -> str:
@@ -50,6 +50,8 @@ def _coefficients_by_pair(core: Any) -> Floats:
 def _of_product(graph: Graph, model: Any, product: str) -> str:
     if model._fitted_kernel == "linear":
         return product
+    if model._fitted_kernel not in ("poly", "sigmoid"):
+        raise ValueError(f"ONNX export does not cover the kernel {model._fitted_kernel!r}.")
     base = graph.affine(product, model._gamma, model.coef0)
     return graph("Pow", base, float(model.degree)) if model._fitted_kernel == "poly" else graph("Tanh", base)
 

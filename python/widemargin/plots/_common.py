@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .._types import Array, Data, Floats
+from .._common.samples import dense
+from .._common.types import Array, Data, Floats
 
 RING: dict[str, Any] = {"s": 70, "facecolors": "none", "edgecolors": "0.15", "linewidths": 0.8, "zorder": 4}
 """How support vectors are marked."""
@@ -42,7 +42,7 @@ def points(X: Data, columns: int) -> tuple[Floats, list[str]]:
     if values.shape[1] != columns:
         raise ValueError(f"This plot needs X with {columns} feature(s), but it has {values.shape[1]}.")
     names = [plain(name) for name in getattr(X, "columns", [""] * columns)]
-    return values.toarray() if sparse.issparse(values) else values, names
+    return dense(values), names
 
 
 def like(X: Data, values: Floats) -> Data:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from .._types import Array, Data, Floats
+from .._common.types import Array, Data, Floats
 from ._common import RING, axes, like, machine_of, plain, points, span, support_rows
 
 _MOST_IN_LEGEND = 10
@@ -14,12 +14,33 @@ _MOST_IN_LEGEND = 10
 class MarginDisplay:
     """The regions of the classes, the boundary, the margins and the support vectors. Use `from_estimator`.
 
+    Parameters
+    ----------
+    xx0, xx1 : ndarray of shape (grid_resolution, grid_resolution)
+        The grid's coordinates.
+    response : ndarray of shape (grid_resolution, grid_resolution)
+        The decision function for two classes, and otherwise the predicted class's number.
+    classes : ndarray of shape (n_classes,)
+        The labels.
+    has_margins : bool
+        Whether to draw the levels -1 and +1.
+    X : ndarray of shape (n_samples, 2)
+        The rows.
+    y : ndarray of shape (n_samples,)
+        Their labels.
+    support : ndarray of shape (n_SV,)
+        The rows to mark.
+    xlabel, ylabel : str
+        The axes' labels.
+
     Attributes
     ----------
     ax_, figure_ : matplotlib Axes and Figure
+        Where it was drawn.
     surface_, boundary_, margins_ : matplotlib contour sets
         The margins are None unless there are two classes.
     support_vectors_ : matplotlib PathCollection
+        The rings.
     """
 
     def __init__(
@@ -48,6 +69,7 @@ class MarginDisplay:
         Parameters
         ----------
         estimator : fitted estimator
+            With two features.
         X : array-like of shape (n_samples, 2)
             The training rows, in their order.
         y : array-like of shape (n_samples,), default=None
@@ -55,10 +77,12 @@ class MarginDisplay:
         grid_resolution : int, default=300
             The points along each axis at which the model is evaluated.
         ax : matplotlib Axes, default=None
+            By default those of a new figure.
 
         Returns
         -------
         MarginDisplay
+            Already drawn.
         """
         machine, (rows, (xlabel, ylabel)) = machine_of(estimator), points(X, 2)
         if is_regressor(machine):
@@ -82,7 +106,18 @@ class MarginDisplay:
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
-        """Draw on the given axes, or on new ones."""
+        """Draw the picture.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            By default those of a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
         ax, grid = axes(ax), (self.xx0, self.xx1)
         self.margins_ = None
         if len(self.classes) == 2:

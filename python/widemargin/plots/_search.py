@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._types import Floats
+from .._common.types import Floats
 from ._common import axes, plain
 
 
@@ -15,10 +15,21 @@ class SearchDisplay:
 
     Candidates that do not lie on a grid, as in a Bayesian search, are drawn as dots.
 
+    Parameters
+    ----------
+    scores : dict
+        The score for each pair of values on the two axes.
+    xlabel, ylabel : str
+        The axes' labels.
+    score_name : str
+        The metric's name.
+
     Attributes
     ----------
     ax_, figure_ : matplotlib Axes and Figure
+        Where it was drawn.
     im_ : matplotlib image or PathCollection
+        The heat map or the dots.
     """
 
     def __init__(self, *, scores: dict[tuple[Any, Any], float], xlabel: str, ylabel: str, score_name: str) -> None:
@@ -33,15 +44,18 @@ class SearchDisplay:
         Parameters
         ----------
         search : fitted search
+            With `cv_results_`.
         x, y : str, default="gamma" and "C"
             The parameters on the axes; a Pipeline's prefix may be left out. Over any others, the best score is shown.
         metric : str, default=None
             Which of several metrics to show; by default the one that decides.
         ax : matplotlib Axes, default=None
+            By default those of a new figure.
 
         Returns
         -------
         SearchDisplay
+            Already drawn.
         """
         check_is_fitted(search, "cv_results_")
         results = search.cv_results_
@@ -58,7 +72,18 @@ class SearchDisplay:
         return cls(scores=scores, xlabel=plain(x), ylabel=plain(y), score_name=plain(metric)).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
-        """Draw on the given axes, or on new ones."""
+        """Draw the picture.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            By default those of a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
         ax, values = axes(ax), np.array(list(self.scores.values()))
         xs, ys = (_ordered(set(side)) for side in zip(*self.scores, strict=True))
         colours = {"cmap": "viridis", "vmin": _lowest_shown(values), "vmax": np.nanmax(values)}

@@ -5,17 +5,32 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import is_regressor
 
-from .._types import Array, Data, Floats
+from .._common.types import Array, Data, Floats
 from ._common import RING, axes, like, machine_of, plain, points, span, support_rows
 
 
 class TubeDisplay:
     """The fitted function, the tube in which errors are free, and the support vectors. Use `from_estimator`.
 
+    Parameters
+    ----------
+    grid, predictions : ndarray of shape (grid_resolution,)
+        Values of the feature, and the function at each.
+    epsilon : float
+        Half the width of the tube.
+    x, y : ndarray of shape (n_samples,)
+        The rows and their targets.
+    support : ndarray of shape (n_SV,)
+        The rows to mark.
+    xlabel, ylabel : str
+        The axes' labels.
+
     Attributes
     ----------
     ax_, figure_ : matplotlib Axes and Figure
+        Where it was drawn.
     line_, tube_, support_vectors_ : matplotlib artists
+        The function, the band and the rings.
     """
 
     def __init__(
@@ -40,16 +55,20 @@ class TubeDisplay:
         Parameters
         ----------
         estimator : fitted estimator
+            With one feature.
         X : array-like of shape (n_samples, 1)
             The training rows, in their order.
         y : array-like of shape (n_samples,)
+            Their targets.
         grid_resolution : int, default=500
             The points at which the model is evaluated.
         ax : matplotlib Axes, default=None
+            By default those of a new figure.
 
         Returns
         -------
         TubeDisplay
+            Already drawn.
         """
         machine, (rows, (xlabel,)) = machine_of(estimator), points(X, 1)
         if not is_regressor(machine):
@@ -67,7 +86,18 @@ class TubeDisplay:
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
-        """Draw on the given axes, or on new ones."""
+        """Draw the picture.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            By default those of a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
         ax, edges = axes(ax), (self.predictions - self.epsilon, self.predictions + self.epsilon)
         (self.line_,) = ax.plot(self.grid, self.predictions, color="C1", zorder=5, label="prediction")
         self.tube_ = ax.fill_between(self.grid, *edges, color="C1", alpha=0.2, lw=0, label=f"tube, ±{self.epsilon:.3g}")

@@ -1,4 +1,4 @@
-"""The structured support vector machine, which predicts label sequences, nodes of a taxonomy, trees and alignments."""
+"""Models for `widemargin.StructuredSVM`, which is here too: label sequences, taxonomies, trees and alignments."""
 
 from ._alignment import Alignment, AlignmentModel
 from ._chain import ChainModel

@@ -1,25 +1,31 @@
 """Sequence alignment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from operator import index
 from types import SimpleNamespace
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._parameters import BOOL, Rule, one_of
-from .._types import Data, Floats
+from .._common.parameters import declared
+from .._common.types import Data, Floats
 from ._builtin import BuiltinModel, Ragged, f1, numbering, pieces, ragged, sorted_if_possible
 
 
 class Alignment(NamedTuple):
-    """A query's alignment with one of its targets."""
+    """A query's alignment with one of its targets.
+
+    Parameters
+    ----------
+    pairs : sequence of (int, int)
+        Each match's position in the query and in the target. Both ascend.
+    target : int, default=0
+        Which of the targets it is.
+    """
 
     pairs: Sequence[tuple[int, int]]
-    """Each match's position in the query and in the target. Both ascend."""
     target: int = 0
-    """Which of the targets it is."""
 
 
 def _checked(y: Data) -> list[Alignment]:
@@ -39,6 +45,7 @@ def _matches(y: Data) -> list[set[Any]]:
     return [{(target, pair) for pair in pairs} for pairs, target in _checked(y)]
 
 
+@declared
 class AlignmentModel(BuiltinModel):
     """Learns the scores of substitutions and gaps. Decoded by the Smith-Waterman or Needleman-Wunsch method.
 
@@ -51,11 +58,11 @@ class AlignmentModel(BuiltinModel):
 
     Parameters
     ----------
-    local : bool, default=True
+    local
         Whether the letters before the first match and after the last are skipped for free.
-    affine : bool, default=False
+    affine
         Whether to learn "gap_open". Otherwise it is zero.
-    loss : {"pairs", "target"}, default="pairs"
+    loss
         "pairs" counts the matches that only one of two alignments has, and the score is the F1 of the matches.
         "target" is 1 for a wrong target, and the score is the share of right targets. It trains the true alignment to
         beat every alignment with the other targets, which act as decoys.
@@ -66,12 +73,9 @@ class AlignmentModel(BuiltinModel):
         The letters seen in `fit`.
     """
 
-    _rules: ClassVar[Mapping[str, Rule]] = {"local": BOOL, "affine": BOOL, "loss": one_of("pairs", "target")}
-
-    def __init__(self, *, local: bool = True, affine: bool = False, loss: Literal["pairs", "target"] = "pairs") -> None:
-        self.local = local
-        self.affine = affine
-        self.loss = loss
+    local: bool = True
+    affine: bool = False
+    loss: Literal["pairs", "target"] = "pairs"
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> list[list[list[Any]]]:
         for at, group in enumerate(X):

@@ -1,17 +1,14 @@
 """What the built-in models share. They number labels, symbols and letters for the core, which does the decoding."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
-from .._parameters import Rule
-from .._types import Data, Floats
+from .._common.parameters import Parametrized
+from .._common.types import Data, Floats, Numbers
 
-Numbers: TypeAlias = NDArray[np.uint32]
 Ragged: TypeAlias = tuple[Numbers, Numbers]
 """Lists of numbers: all values, and each list's length."""
 
@@ -46,10 +43,8 @@ def f1(true_sets: Sequence[set[Any]], found_sets: Sequence[set[Any]]) -> float:
     return 2 * shared / total if total else 1.0
 
 
-class BuiltinModel(BaseEstimator):
+class BuiltinModel(Parametrized):
     """Base of the models whose decoders are in the core."""
-
-    _rules: ClassVar[Mapping[str, Rule]] = {}
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> Any:
         """X in the form that the other methods take. It may record or compare the machine's number of features."""

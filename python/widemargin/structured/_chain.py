@@ -4,11 +4,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._inputs import check_features, check_labels
-from .._types import Array, Data, Floats, Matrix
-from ._builtin import BuiltinModel, Numbers, Ragged, pieces
+from .._common.features import check_features
+from .._common.outcomes import check_labels
+from .._common.samples import stack
+from .._common.types import Array, Data, Floats, Matrix, Numbers
+from ._builtin import BuiltinModel, Ragged, pieces
 
 
 def _check_lengths(y: Data, lengths: Any) -> list[Array]:
@@ -37,6 +38,13 @@ class ChainModel(BuiltinModel):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
+
+    Examples
+    --------
+    >>> from widemargin.structured import ChainModel, StructuredSVM
+    >>> X, y = [[[1], [0], [0]], [[-1], [0], [0]]], [["a", "a", "a"], ["b", "b", "b"]]
+    >>> StructuredSVM(ChainModel(), C=10).fit(X, y).predict([[[-1], [0]]])[0].tolist()
+    ['b', 'b']
     """
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> tuple[Matrix, Numbers]:
@@ -49,11 +57,7 @@ class ChainModel(BuiltinModel):
                 raise ValueError(f"X[{at}] has {part.shape[1]} features, but X[{filled[0][0]}] has {width}.")
         if not filled:
             raise ValueError("X has no items, but at least one is needed.")
-        blocks = [part for _, part in filled]
-        if any(map(sparse.issparse, blocks)):
-            items = sparse.vstack([b if sparse.issparse(b) else sparse.csr_array(np.asarray(b)) for b in blocks], "csr")
-        else:
-            items = np.concatenate(blocks)
+        items = stack([part for _, part in filled])
         return check_features(machine, items, reset=reset), np.array([part.shape[0] for part in parts], np.uint32)
 
     def _learn(self, X: Any, y: Data) -> None:

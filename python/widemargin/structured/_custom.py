@@ -6,8 +6,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import numpy as np
 from scipy import sparse
 
-from .._types import Data, Floats
-from ._builtin import Numbers
+from .._common.types import Data, Floats, Numbers
 
 Input = TypeVar("Input", contravariant=True)
 Output = TypeVar("Output")
@@ -21,16 +20,70 @@ class StructuredModel(Protocol[Input, Output]):
     """
 
     def joint_feature(self, x: Input, y: Output, /) -> Data:
-        """Describe an input and an output together, as a vector or a sparse matrix of one row, always of one size."""
+        """Describe an input and an output together.
+
+        Parameters
+        ----------
+        x : object
+            An input.
+        y : object
+            An output.
+
+        Returns
+        -------
+        array-like of shape (n_weights,), or sparse matrix of shape (1, n_weights)
+            Always of one size.
+        """
 
     def loss(self, y_true: Output, y: Output, /) -> float:
-        """Return the cost of answering `y`. It is never negative, and zero for `y_true`."""
+        """Return the cost of an answer.
+
+        Parameters
+        ----------
+        y_true : object
+            The true output.
+        y : object
+            The answer.
+
+        Returns
+        -------
+        float
+            Never negative, and zero for `y_true`.
+        """
 
     def decode(self, x: Input, w: Floats, /) -> Output:
-        """Return the `y` with the highest ``w @ joint_feature(x, y)``."""
+        """Find the best output.
+
+        Parameters
+        ----------
+        x : object
+            An input.
+        w : ndarray of shape (n_weights,)
+            The weights, read-only.
+
+        Returns
+        -------
+        object
+            The y with the highest ``w @ joint_feature(x, y)``.
+        """
 
     def most_violated(self, x: Input, y_true: Output, w: Floats, /) -> Output:
-        """Return the `y` with the highest ``loss(y_true, y) + w @ joint_feature(x, y)``."""
+        """Find the true output's strongest rival.
+
+        Parameters
+        ----------
+        x : object
+            An input.
+        y_true : object
+            The true output.
+        w : ndarray of shape (n_weights,)
+            The weights, read-only.
+
+        Returns
+        -------
+        object
+            The y with the highest ``loss(y_true, y) + w @ joint_feature(x, y)``.
+        """
 
 
 class Rivals:

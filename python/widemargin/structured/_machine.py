@@ -1,19 +1,22 @@
 """The estimator."""
 
 from collections.abc import Mapping
+from dataclasses import field
 from types import SimpleNamespace
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from .._docstrings import documented
-from .._estimator import Estimator
-from .._inputs import check_weights, seed_from
-from .._kernel.callable_kernel import count, take
-from .._parameters import NONE, RULES, Rule, check_parameters, one_of
-from .._types import Data, Floats, RandomState
+from .._base.estimator import Estimator
+from .._base.persistence import machine
+from .._common.outcomes import check_weights
+from .._common.parameters import seed_from
+from .._common.rules import Rule
+from .._common.samples import count, take
+from .._common.types import Data, Floats, Jobs, Limit, RandomState, Report, Verbose
+from .._widemargin import Controls
 from .._widemargin import structured as core
 from ._alignment import AlignmentModel
 from ._builtin import BuiltinModel
@@ -24,9 +27,11 @@ from ._taxonomy import TaxonomyModel
 
 _BUILT_IN = {model.__name__: model for model in (AlignmentModel, ChainModel, ParseTreeModel, TaxonomyModel)}
 _MODEL = Rule(
+    "ChainModel, TaxonomyModel, ParseTreeModel, AlignmentModel, StructuredModel",
     "a built-in model, or an object with the methods joint_feature, loss, decode and most_violated",
     lambda value: isinstance(value, BuiltinModel | StructuredModel) and not isinstance(value, type),
 )
+Model: TypeAlias = Annotated[BuiltinModel | StructuredModel[Any, Any], _MODEL]
 
 
 def _examples(name: str, given: Data) -> Data:
@@ -55,60 +60,54 @@ def _one_by_one(examples: Data) -> list[Any]:
     return list(examples.to_numpy() if hasattr(examples, "columns") else examples)
 
 
-@documented(
-    {},
-    "model_ coef_ weights_ objective_ optimality_gap_ n_iter_ fit_status_",
-    model="""ChainModel, TaxonomyModel, ParseTreeModel, AlignmentModel, StructuredModel or None
-        What the inputs and outputs are. None is ``TaxonomyModel()``, for plain classes.""",
-    C="float\nThe factor on the sum of the examples' losses.",
-    solver="""{"auto", "frank_wolfe", "cutting_plane"}
-        Block-coordinate Frank-Wolfe with pairwise steps, or the 1-slack cutting plane. "auto" is the first, and goes
-        on with the second if that crawls on a model with few weights, as on unscaled features.""",
-    tol="float\nThe largest duality gap that may remain, as a share of the objective.",
-    max_iter="int\nThe most passes over the examples; -1 sets no limit.",
-    random_state="int, RandomState or None\nSeeds the order of the examples. None is a fixed seed.",
-    model_="object\nA copy of a built-in model with its labels, rules or letters; or else `model` itself.",
-    coef_="ndarray of shape (n_weights,)\nThe weight of each joint feature.",
-    weights_="dict\nThe parts of `coef_` by name, as each built-in model describes them.",
-    objective_="float\nThe value of the objective above at `coef_`.",
-    optimality_gap_="float\nThe duality gap as a share of `objective_`; at most `tol` after convergence.",
-    n_iter_="int\nThe passes over the examples, not counting those that only measure the gap.",
-)
+@machine
 class StructuredSVM(Estimator):
     """A support vector machine whose outputs are structures, such as label sequences, trees or alignments.
 
     Predicts the y with the highest ``w . joint_feature(x, y)``. Training minimises ``|w|^2 / 2 + C sum(weight *
     slack)``, where an example's slack is the most by which any output's loss exceeds the true output's lead over it.
+
+    Parameters
+    ----------
+    model
+        What the inputs and outputs are. None is ``TaxonomyModel()``, for plain classes.
+    C
+        The factor on the sum of the examples' losses.
+    solver
+        Block-coordinate Frank-Wolfe with pairwise steps, or the 1-slack cutting plane. "auto" is the first, and goes
+        on with the second if that crawls on a model with few weights, as on unscaled features.
+    tol
+        The largest duality gap that may remain, as a share of the objective.
+    max_iter
+        The most passes over the examples; -1 sets no limit.
+    random_state
+        Seeds the order of the examples. None is a fixed seed.
+
+    Attributes
+    ----------
+    model_ : object
+        A copy of a built-in model with its labels, rules or letters; or else `model` itself.
+    coef_ : ndarray of shape (n_weights,)
+        The weight of each joint feature.
+    weights_ : dict
+        The parts of `coef_` by name, as each built-in model describes them.
+    objective_ : float
+        The value of the objective above at `coef_`.
+    optimality_gap_ : float
+        The duality gap as a share of `objective_`; at most `tol` after convergence.
+    n_iter_ : int
+        The passes over the examples, not counting those that only measure the gap.
     """
 
-    _rules: ClassVar[Mapping[str, Rule]] = {
-        **RULES,
-        "model": NONE | _MODEL,
-        "solver": one_of("auto", "frank_wolfe", "cutting_plane"),
-    }
-
-    def __init__(
-        self,
-        model: BuiltinModel | StructuredModel[Any, Any] | None = None,
-        *,
-        C: float = 1.0,
-        solver: Literal["auto", "frank_wolfe", "cutting_plane"] = "auto",
-        tol: float = 1e-3,
-        max_iter: int = 10_000,
-        random_state: RandomState = None,
-        verbose: bool | int = False,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-    ) -> None:
-        self.model = model
-        self.C = C
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.max_time = max_time
+    model: Model | None = field(default=None, kw_only=False)
+    C: float = 1.0
+    solver: Literal["auto", "frank_wolfe", "cutting_plane"] = "auto"
+    tol: float = 1e-3
+    max_iter: Limit = 10_000
+    random_state: RandomState = None
+    verbose: Verbose = False
+    n_jobs: Jobs = None
+    max_time: float | None = None
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit the weights.
@@ -123,37 +122,49 @@ class StructuredSVM(Estimator):
         Returns
         -------
         self
+            The fitted estimator.
         """
-        with self._fitting() as controls:
-            X, y = _paired(X, y)
-            weights = check_weights(sample_weight, count(X))
-            if weights is not None and weights.min() == 0 < weights.max() < np.inf:
-                # The labels and rules of these examples must not reach the model either.
-                kept = np.flatnonzero(weights)
-                X, y, weights = take(X, kept), take(y, kept), weights[kept]
-            settings = {name: getattr(self, name) for name in ("solver", "tol", "max_iter")}
-            training = SimpleNamespace(c=self.C, sample_weight=weights, seed=seed_from(self.random_state), **settings)
-            self.__dict__.pop("n_features_in_", None)
-            self.__dict__.pop("feature_names_in_", None)
-            model = TaxonomyModel() if self.model is None else self.model
-            if isinstance(model, BuiltinModel):
-                check_parameters(model, model._rules)
-                self.model_ = fitted = clone(model)
-                X = fitted._check_inputs(self, X, reset=True)
-                fitted._learn(X, y)
-                self.coef_, reports = core.fit(training, fitted._examples(X), fitted._encode(X, y), controls)
-            else:
-                self.model_, rivals = model, Rivals(model, _one_by_one(X), _one_by_one(y))
-                self.coef_, reports = core.fit_custom(training, (count(X), rivals.dimensions), rivals, controls)
-            self._record(reports)
-        self._warn_if_stopped_early(reports)
-        return self
+        return self._fit(self._train, X, y, sample_weight)
+
+    def _train(self, X: Data, y: Data, sample_weight: Data, controls: Controls) -> list[Report]:
+        X, y = _paired(X, y)
+        weights = check_weights(sample_weight, count(X))
+        if weights is not None and weights.min() == 0 < weights.max() < np.inf:
+            # The labels and rules of these examples must not reach the model either.
+            kept = np.flatnonzero(weights)
+            X, y, weights = take(X, kept), take(y, kept), weights[kept]
+        settings = {name: getattr(self, name) for name in ("solver", "tol", "max_iter")}
+        training = SimpleNamespace(c=self.C, sample_weight=weights, seed=seed_from(self.random_state), **settings)
+        self._forget("n_features_in_", "feature_names_in_")
+        model = TaxonomyModel() if self.model is None else self.model
+        if isinstance(model, BuiltinModel):
+            model._check_parameters()
+            self.model_ = fitted = clone(model)
+            X = fitted._check_inputs(self, X, reset=True)
+            fitted._learn(X, y)
+            self.coef_, reports = core.fit(training, fitted._examples(X), fitted._encode(X, y), controls)
+        else:
+            self.model_, rivals = model, Rivals(model, _one_by_one(X), _one_by_one(y))
+            self.coef_, reports = core.fit_custom(training, (count(X), rivals.dimensions), rivals, controls)
+        self._record(reports)
+        return reports
 
     def _weights(self) -> Floats:
         return np.ascontiguousarray(self._fitted("coef_"), np.float64)
 
     def predict(self, X: Data) -> Any:
-        """Return each example's output with the highest score: an array of classes for a taxonomy, or else a list."""
+        """Return each example's output with the highest score.
+
+        Parameters
+        ----------
+        X : sequence of length n_samples
+            The inputs, in the form that the model describes.
+
+        Returns
+        -------
+        list or ndarray of length n_samples
+            An array of classes for a taxonomy, or else a list.
+        """
         weights, model, X = self._weights(), self.model_, _examples("X", X)
         if not isinstance(model, BuiltinModel):
             return [model.decode(x, read_only(weights)) for x in _one_by_one(X)]
@@ -162,14 +173,36 @@ class StructuredSVM(Estimator):
         return model._decode(X, (values, lengths))
 
     def losses(self, X: Data, y: Data) -> Floats:
-        """Return the model's loss of each example's prediction."""
+        """Return the model's loss of each example's prediction.
+
+        Parameters
+        ----------
+        X, y : sequences of length n_samples
+            Each example's input and true output.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Zero where the prediction is right.
+        """
         model, (X, y) = self._fitted("model_"), _paired(X, y)
         if isinstance(model, BuiltinModel):
             return model._losses(y, self.predict(X))
         return np.fromiter(map(model.loss, _one_by_one(y), self.predict(X)), float)
 
     def slacks(self, X: Data, y: Data) -> Floats:
-        """Return each example's slack, as in the objective. It is never below the loss of the prediction."""
+        """Return each example's slack, as in the objective.
+
+        Parameters
+        ----------
+        X, y : sequences of length n_samples
+            Each example's input and true output.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Never below the loss of the prediction.
+        """
         weights, model, (X, y) = self._weights(), self.model_, _paired(X, y)
         if isinstance(model, BuiltinModel):
             X = model._check_inputs(self, X, reset=False)
@@ -178,7 +211,18 @@ class StructuredSVM(Estimator):
         return np.array([max(loss - weights[places] @ values, 0.0) for loss, places, values in rivals])
 
     def score(self, X: Data, y: Data) -> float:
-        """Return the score that a built-in model describes, between 0 and 1; for any other, minus the mean loss."""
+        """Judge the predictions.
+
+        Parameters
+        ----------
+        X, y : sequences of length n_samples
+            Each example's input and true output.
+
+        Returns
+        -------
+        float
+            The score that a built-in model describes, between 0 and 1; for any other model, minus the mean loss.
+        """
         model, (X, y) = self._fitted("model_"), _paired(X, y)
         return model._score(y, self.predict(X)) if isinstance(model, BuiltinModel) else -float(self.losses(X, y).mean())
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._types import Data, Floats
+from .._common.types import Data, Floats
 from ._builtin import BuiltinModel, Ragged, f1, numbering, pieces, ragged, sorted_if_possible
 
 Symbol = tuple[Any, ...]

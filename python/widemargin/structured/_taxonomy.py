@@ -1,18 +1,21 @@
 """Classification into a tree of classes."""
 
 from collections.abc import Mapping
+from dataclasses import field
 from graphlib import CycleError, TopologicalSorter
 from types import SimpleNamespace
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from .._inputs import check_features, check_labels
-from .._parameters import BOOL, NONE, Rule, one_of
-from .._types import Array, Data, Floats, Matrix
+from .._common.features import check_features
+from .._common.outcomes import check_labels
+from .._common.parameters import declared
+from .._common.types import Array, Data, Floats, Matrix
 from ._builtin import BuiltinModel, Ragged, numbering
 
 
+@declared
 class TaxonomyModel(BuiltinModel):
     """Classes in a tree. Each node has a linear function, and a class's score is the sum along its path.
 
@@ -23,12 +26,12 @@ class TaxonomyModel(BuiltinModel):
 
     Parameters
     ----------
-    parents : dict or None, default=None
+    parents
         Each node's parent. Nodes without one hang from a common root. None gives every class in y the root as its
         parent, which is Crammer and Singer's multiclass machine.
-    loss : {"tree", "zero_one"}, default="tree"
+    loss
         Whether an error costs the height of the two classes' lowest common ancestor, or 1.
-    fit_intercept : bool, default=True
+    fit_intercept
         Whether each node has a constant. It is penalised like any weight.
 
     Attributes
@@ -39,22 +42,9 @@ class TaxonomyModel(BuiltinModel):
         All nodes, each after its parent.
     """
 
-    _rules: ClassVar[Mapping[str, Rule]] = {
-        "parents": NONE | Rule("a dict", lambda value: isinstance(value, Mapping)),
-        "loss": one_of("tree", "zero_one"),
-        "fit_intercept": BOOL,
-    }
-
-    def __init__(
-        self,
-        parents: Mapping[Any, Any] | None = None,
-        *,
-        loss: Literal["tree", "zero_one"] = "tree",
-        fit_intercept: bool = True,
-    ) -> None:
-        self.parents = parents
-        self.loss = loss
-        self.fit_intercept = fit_intercept
+    parents: Mapping[Any, Any] | None = field(default=None, kw_only=False)
+    loss: Literal["tree", "zero_one"] = "tree"
+    fit_intercept: bool = True
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> Matrix:
         return check_features(machine, X, reset=reset)

@@ -1,0 +1,1 @@
+"""Checks and conversions that know no estimator."""

@@ -1,0 +1,1 @@
+"""The estimators, with one file for each formulation."""
