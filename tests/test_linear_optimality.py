@@ -76,15 +76,20 @@ def test_every_combination_reaches_the_optimum(loss, penalty, solver, intercept)
             np.testing.assert_allclose(model.dual_coef_[0] @ X[model.support_], np.ravel(model.coef_), atol=1e-2)
 
 
+@functools.cache
+def larger_case(loss):
+    model = estimator(loss, C=0.1)
+    data = *problem_for(model, rows=600, features=80), np.ones(600)
+    return data, optimum(model, *data)
+
+
 @pytest.mark.parametrize("solver", ["newton", "dual_cd", "interior_point"])
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "epsilon_insensitive"])
 @pytest.mark.parametrize("tol", [0.3, 1e-2])
 def test_the_reported_gap_bounds_the_true_excess(loss, solver, tol):
-    model = estimator(loss, solver=solver, tol=tol, C=0.1)
-    X, y = problem_for(model, rows=600, features=80)
-    weights = np.ones(len(y))
+    model, ((X, y, weights), best) = estimator(loss, solver=solver, tol=tol, C=0.1), larger_case(loss)
     value = achieved(model.fit(X, y), X, y, weights)
-    assert (value - optimum(model, X, y, weights)) / value - 1e-8 <= np.ravel(model.optimality_gap_)[0] <= tol
+    assert (value - best) / value - 1e-8 <= np.ravel(model.optimality_gap_)[0] <= tol
 
 
 @pytest.mark.parametrize("penalty", ["l2", "l1"])

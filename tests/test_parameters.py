@@ -1,6 +1,5 @@
 """Declared parameters, and the short paths past scikit-learn's slower code, which must give its results."""
 
-import dataclasses
 import inspect
 import pickle
 
@@ -29,17 +28,13 @@ def test_every_parameter_has_a_check_that_accepts_its_default(machine):
             machine(**{name: object()}).fit(*noisy(10, 2))
 
 
-def test_no_estimator_passes_for_a_dataclass():
-    """Dask would rebuild one from its parameters alone."""
-    assert not any(map(dataclasses.is_dataclass, EVERY_CLASS))
-
-
 def test_a_class_can_be_declared_without_docstrings():
     """As under ``python -OO``."""
 
     @declared
     class Bare(Parametrized):
-        width: float = 1.0
+        def __init__(self, width: float = 1.0):
+            self._store_parameters(locals())
 
     assert Bare(width=2.0).get_params() == {"width": 2.0}
 

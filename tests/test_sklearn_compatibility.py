@@ -37,7 +37,7 @@ def test_frames_keep_their_feature_names(machine, frame):
     X, y = problem_for(machine())
     table = frame(dict(zip("abcd", X.T + 1, strict=True)))
     model = machine().fit(table, y)
-    assert list(model.feature_names_in_) == list("abcd")
+    assert (list(model.feature_names_in_), model.n_features_in_) == (list("abcd"), 4)
     np.testing.assert_allclose(output(model, table), output(machine().fit(X + 1, y), X + 1), atol=1e-6)
     with pytest.raises(ValueError, match="feature names"):
         model.predict(table[list("bacd")])

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils import assert_all_finite
 
-from ._common.outcomes import check_labels
+from ._common.outcomes import as_vector, check_labels
 from ._common.parameters import seed_from
 from ._common.rules import FLOAT, integer, rule_of
 from ._common.samples import count, take
@@ -200,7 +200,7 @@ class ActiveLearner:
             This session.
         """
         rows = _check_rows(rows, len(self._random_order))
-        labels = column_or_1d(np.atleast_1d(labels))
+        labels = as_vector(self, np.atleast_1d(np.squeeze(labels)))
         if len(rows) != len(labels):
             raise ValueError(f"There are {len(rows)} rows, but {len(labels)} labels.")
         # A dict keeps each row's first place, by which a warm start knows it.

@@ -5,19 +5,16 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.preprocessing import MaxAbsScaler
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._common.types import Data
+from ._common.features import FLOATS, check_features
+from ._common.types import Array, Data, Matrix
 
 __all__ = ["DecimalScaler"]
 
-_ACCEPTED: dict[str, Any] = {
-    "accept_sparse": ("csr", "csc"),
-    "dtype": (np.float64, np.float32),
-    "ensure_all_finite": "allow-nan",
-}
+_ACCEPTED: dict[str, Any] = {"accept_sparse": ("csr", "csc"), "dtype": FLOATS, "ensure_all_finite": False}
+_BLOCK_ENTRIES = 2**13
 # Parsed, since a computed power can be one rounding off.
 _LOWEST_POWER = -307
 _POWERS = np.array([float(f"1e{power}") for power in range(_LOWEST_POWER, 309)])
@@ -61,8 +58,9 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self
             The fitted scaler.
         """
-        X = validate_data(self, X, **_ACCEPTED)
-        largest = np.nan_to_num(MaxAbsScaler().fit(X).max_abs_)
+        X = self._checked(X, reset=True)
+        largest = _largest(X)
+        _refuse_infinity(largest)
         # Compared in the precision of X, where 0.01 is a power of ten.
         with np.errstate(over="ignore", under="ignore"):
             position = np.searchsorted(_POWERS.astype(X.dtype), largest, side="right").clip(max=len(_POWERS) - 1)
@@ -83,8 +81,8 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray or sparse matrix of shape (n_samples, n_features)
             A scaled copy.
         """
-        check_is_fitted(self)
-        return self._apply(np.divide, validate_data(self, X, reset=False, copy=True, **_ACCEPTED))
+        self._check_fitted()
+        return self._apply(np.divide, self._checked(X, reset=False))
 
     def inverse_transform(self, X: Data) -> Any:
         """Return X multiplied by `scale_`.
@@ -99,17 +97,28 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray or sparse matrix of shape (n_samples, n_features)
             A copy in the original units.
         """
-        check_is_fitted(self)
-        X = check_array(X, copy=True, **_ACCEPTED)
+        self._check_fitted()
+        X = check_array(X, **_ACCEPTED)
         if X.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {X.shape[1]} features, but DecimalScaler is expecting {self.n_features_in_}.")
         return self._apply(np.multiply, X)
 
-    def _apply(self, operation: np.ufunc, X: Any) -> Any:
+    def _check_fitted(self) -> None:
+        if "scale_" not in vars(self):
+            check_is_fitted(self, "scale_")
+
+    def _checked(self, X: Data, *, reset: bool) -> Matrix:
+        is_csc = sparse.issparse(X) and X.format == "csc"
+        return validate_data(self, X, reset=reset, **_ACCEPTED) if is_csc else check_features(self, X, reset=reset)
+
+    def _apply(self, operation: np.ufunc, X: Matrix) -> Matrix:
+        _refuse_infinity(X.data if sparse.issparse(X) else X)
+        is_exact_in_float32 = 0 <= self.exponent_.min() <= self.exponent_.max() <= 10
+        scales = self.scale_.astype(X.dtype) if is_exact_in_float32 else self.scale_
         if not sparse.issparse(X):
-            return operation(X, self.scale_, out=X)
-        scales = self.scale_[X.indices] if X.format == "csr" else np.repeat(self.scale_, np.diff(X.indptr))
-        operation(X.data, scales, out=X.data)
+            return operation(X, scales, out=np.empty_like(X, subok=False))
+        X = X.copy()
+        operation(X.data, scales.take(X.indices) if X.format == "csr" else scales.repeat(np.diff(X.indptr)), out=X.data)
         return X
 
     def __sklearn_tags__(self) -> Any:
@@ -117,3 +126,26 @@ class DecimalScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _largest(X: Matrix) -> Array:
+    """Each column's largest magnitude, leaving out NaN."""
+    largest = np.zeros(X.shape[1], X.dtype)
+    if sparse.issparse(X):
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        columns = X.indices if X.format == "csr" else np.arange(X.shape[1]).repeat(np.diff(X.indptr))
+        np.fmax.at(largest, columns, np.abs(X.data))
+        return largest
+    # NumPy reduces short rows slowly, so whole blocks that fit the cache are compared first.
+    block = np.zeros_like(X[: _BLOCK_ENTRIES // X.shape[1] + 1], subok=False)
+    for start in range(0, len(X), len(block)):
+        rows = X[start : start + len(block)]
+        np.fmax(block[: len(rows)], np.abs(rows), out=block[: len(rows)])
+    return np.fmax.reduce(block, out=largest)
+
+
+def _refuse_infinity(values: Array) -> None:
+    if np.isinf(values).any():
+        assert_all_finite(values, allow_nan=True, input_name="X")

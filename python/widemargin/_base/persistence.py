@@ -6,9 +6,8 @@ those names, private ones too, are part of the format.
 
 import json
 import os
-from dataclasses import field
 from functools import cache, cached_property
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar
 
 from sklearn.exceptions import NotFittedError
 
@@ -106,7 +105,6 @@ MACHINES: dict[str, type[Persistent]] = {}
 Class = TypeVar("Class", bound=type[Persistent])
 
 
-@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def machine(cls: Class) -> Class:
     """`declared`, for an estimator that is saved under its class's name."""
     cls._saved_as, MACHINES[cls.__name__] = cls.__name__, cls
@@ -121,7 +119,7 @@ def _restore(data: bytes) -> Persistent:
         document = json.loads(text)
         # Parameters that were added after the file was saved keep their defaults.
         estimator = MACHINES[document["estimator"]]()
-        estimator.__dict__.update({name: annex.decode(value, blocks) for name, value in document["attributes"].items()})
+        estimator.__dict__.update(annex.decode_all(document["attributes"], blocks))
         estimator._attach_model(model)
     except (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"This model's estimator is damaged, or from a newer widemargin: {error!r}") from error

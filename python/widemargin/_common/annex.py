@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 _ARRAY_KINDS = "biufUSMm"
+_AS_THEY_ARE = frozenset({type(None), bool, int, str})
 
 
 class NotData(TypeError):
@@ -15,7 +16,7 @@ class NotData(TypeError):
 
 def encode(value: Any, blocks: dict[str, bytes]) -> Any:
     """JSON's own values stand for themselves; any other is an object whose first key says what it is."""
-    if value is None or type(value) in (bool, int, str):
+    if type(value) in _AS_THEY_ARE:
         return value
     if type(value) is float:
         return value if math.isfinite(value) else {"float": repr(value)}
@@ -39,13 +40,18 @@ def encode(value: Any, blocks: dict[str, bytes]) -> Any:
     raise NotData(f"a {type(value).__name__} is not plain data")
 
 
+def decode_all(values: Mapping[str, Any], blocks: Mapping[str, bytes]) -> dict[str, Any]:
+    """`decode` each value. Most are plain, and skip the call."""
+    return {name: decode(value, blocks) if type(value) in (dict, list) else value for name, value in values.items()}
+
+
 def decode(value: Any, blocks: Mapping[str, bytes]) -> Any:
     """Undo `encode`."""
     if type(value) is not dict:
         return [decode(item, blocks) for item in value] if type(value) is list else value
     match value:
-        case {"array": name} | {"scalar": name} if np.dtype(value["dtype"]).kind in _ARRAY_KINDS:
-            array = np.frombuffer(blocks[name], value["dtype"]).reshape(value["shape"]).copy()
+        case {"array": name} | {"scalar": name} if (dtype := np.dtype(value["dtype"])).kind in _ARRAY_KINDS:
+            array = np.frombuffer(blocks[name], dtype).reshape(value["shape"]).copy()
             return array if "array" in value else array[()]
         case {"float": text}:
             return float(text)

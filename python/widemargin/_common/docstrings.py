@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING
 from functools import cache
-from inspect import cleandoc
+from inspect import Parameter, cleandoc
 from typing import Any
 
 from .rules import Rule
@@ -32,12 +31,13 @@ def _entries(cls: type, title: str) -> dict[str, tuple[str, str]]:
 
 def complete(cls: type, parameters: Mapping[str, tuple[Any, Rule]], lacks: Collection[str]) -> None:
     """Describe these parameters in their order, and all attributes but `lacks`. A rule supplies a missing type."""
-    if not cls.__doc__ or cls.__doc__.startswith(f"{cls.__name__}("):  # `python -OO`, where `dataclass` makes one up
+    if not cls.__doc__:  # as under `python -OO`
         return
     described, lines = _entries(cls, "Parameters"), []
     for name, (default, rule) in parameters.items():
         kind, text = described[name]
-        lines.append(f"{name} : {kind or rule.kind}{'' if default is MISSING else f', default={default!r}'}{text}")
+        ending = "" if default is Parameter.empty else f", default={default!r}"
+        lines.append(f"{name} : {kind or rule.kind}{ending}{text}")
     fitted = [
         f"{name} : {kind}{text}" for name, (kind, text) in _entries(cls, "Attributes").items() if name not in lacks
     ]

@@ -72,7 +72,7 @@ class _NamedFrame:
     """
 
     def __init__(self, frame: Any) -> None:
-        self._frame = frame
+        self._frame, self.shape = frame, frame.shape
 
     def __dataframe__(self) -> Self:
         return self

@@ -40,7 +40,10 @@ def _real(y: Array) -> Array:
 def as_vector(estimator: object, y: Data) -> Array:
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
-    return _real(y if is_vector(y) else column_or_1d(y, warn=True))
+    is_plain = type(y) is list or isinstance(getattr(y, "dtype", None), np.dtype)
+    if is_plain and is_vector(vector := np.asarray(y)):
+        return _real(vector)
+    return _real(column_or_1d(y, warn=True))
 
 
 def as_table(y: Data) -> Array | None:

@@ -1,10 +1,9 @@
-"""A parameter is declared once, as a class's field. Its constructor, its check and its documented type follow."""
+"""A parameter is declared once, in its constructor's signature. Its check and its documented type follow from that."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field
 from functools import cache
-from inspect import get_annotations
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, get_type_hints
+from inspect import signature
+from typing import Any, ClassVar, Self, TypeVar, get_type_hints
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -23,6 +22,11 @@ class Parametrized(BaseEstimator):
     """Each parameter's default and rule."""
     _lacks: ClassVar[tuple[str, ...]] = ()
     """The attributes that a base class describes, but this one does not have."""
+
+    def _store_parameters(self, given: Mapping[str, Any]) -> None:
+        """The whole of a constructor's body, given its ``locals()``."""
+        for name in self._parameters:
+            setattr(self, name, given[name])
 
     def _check_parameters(self) -> None:
         for name, (default, rule) in self._parameters.items():
@@ -47,19 +51,10 @@ class Parametrized(BaseEstimator):
 Class = TypeVar("Class", bound=type[Parametrized])
 
 
-@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def declared(cls: Class) -> Class:
-    """Give a class a constructor for its annotated fields, their rules, and its whole docstring.
-
-    Parameters are keyword-only, unless declared with ``field(kw_only=False)``.
-    """
-    dataclass(cls, eq=False, repr=False, kw_only=True, match_args=False)
-    # Dask and others take a dataclass apart and rebuild it from its fields, which would lose all that was fitted.
-    for mark in ("__dataclass_fields__", "__dataclass_params__"):
-        delattr(cls, mark)
-    cls._parameters = {
-        name: (getattr(cls, name, MISSING), rule_of(kind)) for name, kind in get_annotations(cls).items()
-    }
+    """Read a class's parameters from its constructor, and complete its docstring."""
+    parameters = signature(cls).parameters.values()
+    cls._parameters = {each.name: (each.default, rule_of(each.annotation)) for each in parameters}
     cls.__init__.__annotations__ = get_type_hints(cls.__init__)  # without the rules, which would clutter `help`
     docstrings.complete(cls, cls._parameters, cls._lacks)
     return cls

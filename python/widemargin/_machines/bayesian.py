@@ -95,24 +95,29 @@ class BayesianSVC(LogProbabilities, FunctionClassifier, NeedsDiagonal):
 
     cache_size = None
 
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    inference: Literal["auto", "vi", "svi", "em", "gibbs"] = "auto"
-    n_inducing: Count = 256
-    batch_size: Count = 2048
-    n_draws: Annotated[int, integer(1, 2**31 - 1)] = 1000
-    tune: bool = False
-    tol: float = 1e-4
-    class_weight: ClassWeight = None
-    random_state: RandomState = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        inference: Literal["auto", "vi", "svi", "em", "gibbs"] = "auto",
+        n_inducing: Count = 256,
+        batch_size: Count = 2048,
+        n_draws: Annotated[int, integer(1, 2**31 - 1)] = 1000,
+        tune: bool = False,
+        tol: float = 1e-4,
+        class_weight: ClassWeight = None,
+        random_state: RandomState = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
         seed = seed_from(self.random_state)

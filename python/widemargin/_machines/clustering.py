@@ -60,16 +60,21 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
     _lacks = ("coef_",)
     kernel, degree, coef0 = "rbf", 0, 0.0
 
-    gamma: Gamma = "scale"
-    nu: float = 0.1
-    outliers: Literal["nearest", "noise"] = "nearest"
-    n_segment_points: Count = 20
-    tol: float = 1e-4
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        gamma: Gamma = "scale",
+        nu: float = 0.1,
+        outliers: Literal["nearest", "noise"] = "nearest",
+        n_segment_points: Count = 20,
+        tol: float = 1e-4,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Find the clusters.

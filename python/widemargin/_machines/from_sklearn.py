@@ -51,9 +51,8 @@ def from_sklearn(model: Any) -> Any:
     if name is None:
         raise TypeError(f"from_sklearn takes an estimator of sklearn.svm. Got {type(model).__name__}.")
     check_is_fitted(model)
-    ours: Any = MACHINES[name]()
-    known = ours._parameters
-    ours.set_params(**{key: value for key, value in model.get_params().items() if key in known})
+    known = MACHINES[name]._parameters
+    ours: Any = MACHINES[name](**{key: value for key, value in vars(model).items() if key in known})
     vars(ours).update({key: copy(value) for key, value in vars(model).items() if key in _COPIED})
     ours.fit_status_ = getattr(model, "fit_status_", 0)
     if name in _LINEAR:

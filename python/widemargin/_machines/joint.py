@@ -55,19 +55,24 @@ class CrammerSingerSVC(JointClassifier):
     [0, 1, 2]
     """
 
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "crammer_singer", [self.C]
@@ -82,19 +87,24 @@ class LeeLinWahbaSVC(JointClassifier):
     classifies poorly.
     """
 
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    tol: float = 1e-4
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        tol: float = 1e-4,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "lee_lin_wahba", [self.C]
@@ -123,21 +133,26 @@ class GenSVM(JointClassifier):
         Above -1. The hinge is rounded from a margin of 1 down to ``-kappa``.
     """
 
-    alpha: float = 1e-4
-    p: float = 1.0
-    kappa: float = 0.0
-    kernel: Kernel = "linear"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    tol: float = 1e-4
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        alpha: float = 1e-4,
+        p: float = 1.0,
+        kappa: float = 0.0,
+        kernel: Kernel = "linear",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        tol: float = 1e-4,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "gen_svm", [self.alpha, self.p, self.kappa]

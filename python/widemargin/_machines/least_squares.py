@@ -85,20 +85,25 @@ class LSSVC(LeastSquaresMachine, FunctionClassifier):
     100.0
     """
 
-    C: Costs = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    solver: Solver = "auto"
-    tol: float = 1e-6
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: Costs = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        solver: Solver = "auto",
+        tol: float = 1e-6,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
 
 @machine
@@ -109,16 +114,21 @@ class LSSVR(LeastSquaresMachine, KernelRegressor):
     scikit-learn's ``KernelRidge(alpha=1 / C)``.
     """
 
-    C: Costs = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    fit_intercept: bool = True
-    solver: Solver = "auto"
-    tol: float = 1e-6
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: PositiveLimit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: Costs = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        solver: Solver = "auto",
+        tol: float = 1e-6,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: PositiveLimit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())

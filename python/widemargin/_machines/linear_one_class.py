@@ -29,16 +29,21 @@ class LinearOneClassSVM(DensityProbabilities, OutlierDetector, LinearMachine):
 
     _calibration = "density_marks_"
 
-    nu: float = 0.5
-    tol: float = 1e-4
-    verbose: Verbose = 0
-    random_state: RandomState = None
-    max_iter: Steps = 1000
-    probability: Probability = False
-    solver: LinearSolver = "auto"
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        tol: float = 1e-4,
+        verbose: Verbose = 0,
+        random_state: RandomState = None,
+        max_iter: Steps = 1000,
+        probability: Probability = False,
+        solver: LinearSolver = "auto",
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _recipe(self) -> Recipe:
         return Recipe("one_class", self.nu)

@@ -1,6 +1,6 @@
 """The linear classifier."""
 
-from dataclasses import field
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -78,23 +78,28 @@ class LinearSVC(ClassProbabilities, Classifier, LinearMachine):
 
     _calibration = "probability_slope_"
 
-    penalty: Penalty = field(default="l2", kw_only=False)
-    loss: Annotated[str, one_of(*CLASSIFICATION_LOSSES)] = field(default="squared_hinge", kw_only=False)
-    dual: Literal["auto"] | bool = "auto"
-    tol: float = 1e-4
-    C: float = 1.0
-    multi_class: Literal["ovr", "crammer_singer"] = "ovr"
-    fit_intercept: bool = True
-    intercept_scaling: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = 0
-    random_state: RandomState = None
-    max_iter: Steps = 1000
-    probability: Probability = False
-    solver: LinearSolver = "auto"
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        penalty: Penalty = "l2",
+        loss: Annotated[str, one_of(*CLASSIFICATION_LOSSES)] = "squared_hinge",
+        *,
+        dual: Literal["auto"] | bool = "auto",
+        tol: float = 1e-4,
+        C: float = 1.0,
+        multi_class: Literal["ovr", "crammer_singer"] = "ovr",
+        fit_intercept: bool = True,
+        intercept_scaling: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = 0,
+        random_state: RandomState = None,
+        max_iter: Steps = 1000,
+        probability: Probability = False,
+        solver: LinearSolver = "auto",
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _recipe(self) -> Recipe:
         return Recipe(
@@ -111,8 +116,12 @@ class LinearSVC(ClassProbabilities, Classifier, LinearMachine):
             coef, intercept = coef[1:] - coef[:1], intercept[1:] - intercept[:1]
             self._duals = [(self._duals[1][0], 2 * self._duals[1][1])]
         self.coef_, self.intercept_ = coef, intercept
+
+    @cached_property
+    def margin_(self) -> Floats:
+        coef = dense(self._fitted("coef_"))
         with np.errstate(divide="ignore", under="ignore"):
-            self.margin_ = 1 / np.sqrt(np.einsum("ij,ij->i", coef, coef))
+            return np.asarray(1 / np.sqrt(np.einsum("ij,ij->i", coef, coef)))
 
     def _use_liblinears_probabilities(self) -> None:
         """Give each class the sigmoid of its value, divided by their sum, until the next fit."""

@@ -36,22 +36,27 @@ class LinearSVR(PredictionIntervals, Regressor, LinearMachine):
 
     _calibration = "noise_scale_"
 
-    epsilon: float = 0.0
-    tol: float = 1e-4
-    C: float = 1.0
-    loss: Annotated[str, one_of(*REGRESSION_LOSSES)] = "epsilon_insensitive"
-    fit_intercept: bool = True
-    intercept_scaling: float | None = None
-    dual: Literal["auto"] | bool = "auto"
-    verbose: Verbose = 0
-    random_state: RandomState = None
-    max_iter: Steps = 1000
-    penalty: Penalty = "l2"
-    probability: Probability = False
-    solver: LinearSolver = "auto"
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        epsilon: float = 0.0,
+        tol: float = 1e-4,
+        C: float = 1.0,
+        loss: Annotated[str, one_of(*REGRESSION_LOSSES)] = "epsilon_insensitive",
+        fit_intercept: bool = True,
+        intercept_scaling: float | None = None,
+        dual: Literal["auto"] | bool = "auto",
+        verbose: Verbose = 0,
+        random_state: RandomState = None,
+        max_iter: Steps = 1000,
+        penalty: Penalty = "l2",
+        probability: Probability = False,
+        solver: LinearSolver = "auto",
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _recipe(self) -> Recipe:
         return Recipe(

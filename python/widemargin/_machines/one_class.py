@@ -49,22 +49,27 @@ class OneClassSVM(DensityProbabilities, OutlierDetector, KernelMachine):
 
     _width_attribute = "margin_"
 
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    tol: float = 1e-3
-    nu: float = 0.5
-    shrinking: bool = True
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    probability: Probability = False
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        nu: float = 0.5,
+        shrinking: bool = True,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        probability: Probability = False,
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "one_class", [self.nu]

@@ -83,26 +83,31 @@ class PegasosSVC(FunctionClassifier):
 
     _lacks = ("objective_", "optimality_gap_")
 
-    alpha: float = 1e-4
-    C: float | None = None
-    kernel: Kernel = "linear"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    batch_size: Count = 1
-    pack_size: Count = 1024
-    average: bool = True
-    max_iter: Count = 10
-    fit_intercept: bool = True
-    intercept_scaling: float = 1.0
-    class_weight: ClassWeight = None
-    decision_function_shape: ValueShape = "ovr"
-    break_ties: bool = False
-    random_state: RandomState = None
-    verbose: Verbose = 0
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        alpha: float = 1e-4,
+        C: float | None = None,
+        kernel: Kernel = "linear",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        batch_size: Count = 1,
+        pack_size: Count = 1024,
+        average: bool = True,
+        max_iter: Count = 10,
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1.0,
+        class_weight: ClassWeight = None,
+        decision_function_shape: ValueShape = "ovr",
+        break_ties: bool = False,
+        random_state: RandomState = None,
+        verbose: Verbose = 0,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _solve(self, samples: Any, outcomes: Outcomes, controls: Controls) -> list[Report]:
         if self.kernel == "linear":

@@ -38,25 +38,30 @@ class PrivilegedSVC(KernelClassifier):
         Its `coef0`.
     """
 
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    privileged_penalty: float = 1.0
-    privileged_kernel: Kernel = "rbf"
-    privileged_degree: Degree = 3
-    privileged_gamma: Gamma = "scale"
-    privileged_coef0: float = 0.0
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    decision_function_shape: ValueShape = "ovr"
-    break_ties: bool = False
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        privileged_penalty: float = 1.0,
+        privileged_kernel: Kernel = "rbf",
+        privileged_degree: Degree = 3,
+        privileged_gamma: Gamma = "scale",
+        privileged_coef0: float = 0.0,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        decision_function_shape: ValueShape = "ovr",
+        break_ties: bool = False,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def fit(self, X: Data, y: Data, X_privileged: Data = None, sample_weight: Data = None) -> Self:  # type: ignore[override]
         """Fit the model.

@@ -103,30 +103,35 @@ class SVC(MarginClassifier):
     [[3.0], [1.0]]
     """
 
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    shrinking: bool = True
-    probability: Probability = False
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    decision_function_shape: ValueShape = "ovr"
-    break_ties: bool = False
-    random_state: RandomState = None
-    multi_class: Literal["ovo", "ovr", "dag", "ecoc"] = "ovo"
-    class_order: ArrayLike | None = None
-    code: Literal["dense", "sparse", "exhaustive"] | ArrayLike = "dense"
-    decoding: Literal["hinge", "hamming"] = "hinge"
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: Probability = False,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        decision_function_shape: ValueShape = "ovr",
+        break_ties: bool = False,
+        random_state: RandomState = None,
+        multi_class: Literal["ovo", "ovr", "dag", "ecoc"] = "ovo",
+        class_order: ArrayLike | None = None,
+        code: Literal["dense", "sparse", "exhaustive"] | ArrayLike = "dense",
+        decoding: Literal["hinge", "hamming"] = "hinge",
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "svc", [self.C]
@@ -180,26 +185,31 @@ class NuSVC(MarginClassifier):
     True
     """
 
-    nu: float = 0.5
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    shrinking: bool = True
-    probability: Probability = False
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    decision_function_shape: ValueShape = "ovr"
-    break_ties: bool = False
-    random_state: RandomState = None
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: Probability = False,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        decision_function_shape: ValueShape = "ovr",
+        break_ties: bool = False,
+        random_state: RandomState = None,
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "nu_svc", [self.nu]

@@ -44,22 +44,27 @@ class SVDD(OutlierDetector, NeedsDiagonal):
 
     _width_attribute = "radius_"
 
-    nu: float = 0.5
-    C: float | None = None
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    tol: float = 1e-3
-    shrinking: bool = True
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        C: float | None = None,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return ("nu_svdd", [self.nu]) if self.C is None else ("svdd", [self.C])

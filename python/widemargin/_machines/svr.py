@@ -70,24 +70,29 @@ class SVR(TubeRegressor):
     [1.0]
     """
 
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    tol: float = 1e-3
-    C: float = 1.0
-    epsilon: float = 0.1
-    shrinking: bool = True
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    probability: Probability = False
-    random_state: RandomState = None
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        shrinking: bool = True,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        probability: Probability = False,
+        random_state: RandomState = None,
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "svr", [self.C, self.epsilon]
@@ -122,24 +127,29 @@ class NuSVR(TubeRegressor):
 
     _width_attribute = "epsilon_"
 
-    nu: float = 0.5
-    C: float = 1.0
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    shrinking: bool = True
-    tol: float = 1e-3
-    cache_size: float | None = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    probability: Probability = False
-    random_state: RandomState = None
-    solver: KernelSolver = "auto"
-    rank: Count | None = None
-    n_jobs: Jobs = None
-    max_time: float | None = None
-    warm_start: bool = False
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        probability: Probability = False,
+        random_state: RandomState = None,
+        solver: KernelSolver = "auto",
+        rank: Count | None = None,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _machine(self) -> tuple[str, list[float]]:
         return "nu_svr", [self.C, self.nu]

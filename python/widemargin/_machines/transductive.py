@@ -81,23 +81,28 @@ class TransductiveSVC(FunctionClassifier):
     [0, 0, 0, 1, 1, 1]
     """
 
-    C: float = 1.0
-    C_unlabeled: float | None = None
-    class_prior: Literal["labeled"] | Shares | None = "labeled"
-    unlabeled_label: Marker | None = -1
-    kernel: Kernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    solver: Literal["auto", "switching", "cccp"] = "auto"
-    plateau: float = 0.0
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        C_unlabeled: float | None = None,
+        class_prior: Literal["labeled"] | Shares | None = "labeled",
+        unlabeled_label: Marker | None = -1,
+        kernel: Kernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        solver: Literal["auto", "switching", "cccp"] = "auto",
+        plateau: float = 0.0,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _outcomes(self, y: Data, weights: Floats | None) -> Outcomes:
         y, marker = as_vector(self, y), self.unlabeled_label

@@ -1,7 +1,6 @@
 """Invariances, through virtual support vectors."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import field
 from functools import cached_property, partial
 from itertools import product
 from typing import Annotated, Any, TypeAlias
@@ -93,25 +92,30 @@ class VirtualSVC(KernelClassifier):
         The number of the transform that made each one, with the shifts last; -1 for a row as it was.
     """
 
-    transforms: Transforms | None = field(default=None, kw_only=False)
-    image_shape: Shape | None = None
-    max_shift: Count = 1
-    diagonal_shifts: bool = False
-    background: float | None = None
-    C: float = 1.0
-    kernel: BuiltInKernel = "rbf"
-    degree: Degree = 3
-    gamma: Gamma = "scale"
-    coef0: float = 0.0
-    tol: float = 1e-3
-    cache_size: float | None = None
-    class_weight: ClassWeight = None
-    verbose: Verbose = False
-    max_iter: Limit = -1
-    decision_function_shape: ValueShape = "ovr"
-    break_ties: bool = False
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        transforms: Transforms | None = None,
+        *,
+        image_shape: Shape | None = None,
+        max_shift: Count = 1,
+        diagonal_shifts: bool = False,
+        background: float | None = None,
+        C: float = 1.0,
+        kernel: BuiltInKernel = "rbf",
+        degree: Degree = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        class_weight: ClassWeight = None,
+        verbose: Verbose = False,
+        max_iter: Limit = -1,
+        decision_function_shape: ValueShape = "ovr",
+        break_ties: bool = False,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _shifts(self, features: int) -> Iterator[Transform]:
         if (shape := self.image_shape) is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import field
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -36,20 +35,25 @@ class BayesSearchCV(Search):
         Seeds the default sampler. None is a fixed seed.
     """
 
-    estimator: Any = field(kw_only=False)
-    search_spaces: Any = field(default=None, kw_only=False)
-    n_iter: Count = 30
-    n_points: Count = 1
-    sampler: Any = None
-    scoring: Any = None
-    n_jobs: Jobs = None
-    refit: Any = True
-    cv: Any = None
-    verbose: Verbose = 0
-    pre_dispatch: Any = "2*n_jobs"
-    random_state: RandomState = None
-    error_score: Literal["raise"] | float = np.nan
-    return_train_score: bool = False
+    def __init__(
+        self,
+        estimator: Any,
+        search_spaces: Any = None,
+        *,
+        n_iter: Count = 30,
+        n_points: Count = 1,
+        sampler: Any = None,
+        scoring: Any = None,
+        n_jobs: Jobs = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: Verbose = 0,
+        pre_dispatch: Any = "2*n_jobs",
+        random_state: RandomState = None,
+        error_score: Literal["raise"] | float = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _explore(self, evaluate: Evaluate) -> None:
         spaces = self.search_spaces

@@ -1,6 +1,5 @@
 """Exhaustive search."""
 
-from dataclasses import field
 from typing import Any, Literal
 
 import numpy as np
@@ -31,16 +30,21 @@ class GridSearchCV(Search):
     {'C': 10}
     """
 
-    estimator: Any = field(kw_only=False)
-    param_grid: Any = field(default=None, kw_only=False)
-    scoring: Any = None
-    n_jobs: Jobs = None
-    refit: Any = True
-    cv: Any = None
-    verbose: Verbose = 0
-    pre_dispatch: Any = "2*n_jobs"
-    error_score: Literal["raise"] | float = np.nan
-    return_train_score: bool = False
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any = None,
+        *,
+        scoring: Any = None,
+        n_jobs: Jobs = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: Verbose = 0,
+        pre_dispatch: Any = "2*n_jobs",
+        error_score: Literal["raise"] | float = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _explore(self, evaluate: Evaluate) -> None:
         grid = self.param_grid

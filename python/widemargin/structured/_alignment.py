@@ -73,9 +73,8 @@ class AlignmentModel(BuiltinModel):
         The letters seen in `fit`.
     """
 
-    local: bool = True
-    affine: bool = False
-    loss: Literal["pairs", "target"] = "pairs"
+    def __init__(self, *, local: bool = True, affine: bool = False, loss: Literal["pairs", "target"] = "pairs") -> None:
+        self._store_parameters(locals())
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> list[list[list[Any]]]:
         for at, group in enumerate(X):

@@ -1,7 +1,6 @@
 """The estimator."""
 
 from collections.abc import Mapping
-from dataclasses import field
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -99,15 +98,20 @@ class StructuredSVM(Estimator):
         The passes over the examples, not counting those that only measure the gap.
     """
 
-    model: Model | None = field(default=None, kw_only=False)
-    C: float = 1.0
-    solver: Literal["auto", "frank_wolfe", "cutting_plane"] = "auto"
-    tol: float = 1e-3
-    max_iter: Limit = 10_000
-    random_state: RandomState = None
-    verbose: Verbose = False
-    n_jobs: Jobs = None
-    max_time: float | None = None
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        C: float = 1.0,
+        solver: Literal["auto", "frank_wolfe", "cutting_plane"] = "auto",
+        tol: float = 1e-3,
+        max_iter: Limit = 10_000,
+        random_state: RandomState = None,
+        verbose: Verbose = False,
+        n_jobs: Jobs = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._store_parameters(locals())
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit the weights.

@@ -1,7 +1,6 @@
 """Classification into a tree of classes."""
 
 from collections.abc import Mapping
-from dataclasses import field
 from graphlib import CycleError, TopologicalSorter
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -42,9 +41,14 @@ class TaxonomyModel(BuiltinModel):
         All nodes, each after its parent.
     """
 
-    parents: Mapping[Any, Any] | None = field(default=None, kw_only=False)
-    loss: Literal["tree", "zero_one"] = "tree"
-    fit_intercept: bool = True
+    def __init__(
+        self,
+        parents: Mapping[Any, Any] | None = None,
+        *,
+        loss: Literal["tree", "zero_one"] = "tree",
+        fit_intercept: bool = True,
+    ) -> None:
+        self._store_parameters(locals())
 
     def _check_inputs(self, machine: Any, X: Data, *, reset: bool) -> Matrix:
         return check_features(machine, X, reset=reset)
