@@ -124,7 +124,7 @@ def test_a_fit_adds_one_packed_copy_the_cache_and_the_model():
     code = """
 import numpy as np
 from widemargin import SVC
-X = np.random.default_rng(0).standard_normal((12_000, 1000), np.float32)
+X = np.random.default_rng(0).standard_normal((6000, 2000), np.float32)
 y = X[:, :3].sum(axis=1) > 0
 X[:, :3] *= 20
 before = megabytes("VmRSS")

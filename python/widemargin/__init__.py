@@ -15,8 +15,8 @@ __version__ = _VERSION
 if TYPE_CHECKING:
     from ._exports import *  # noqa: F403
 else:
-    # The estimators need scikit-learn, whose import takes about a second. So they, and the public
-    # modules, are loaded on first use.
+    # The estimators need scikit-learn, whose import takes about a second. So they and the public modules are
+    # loaded on first use.
 
     def _load():
         exports = {name: value for name, value in vars(import_module("._exports", __name__)).items() if name[0] != "_"}
