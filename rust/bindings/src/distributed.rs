@@ -120,7 +120,7 @@ pub mod distributed {
         Ok(PyArray1::from_vec(py, products))
     }
 
-    /// A kernel shard's lowest rise, highest fall, free count, free slopes' sum, `b'Kb` and linear part; and its nominees.
+    /// A kernel shard's standing, in the order of its fields, and its nominees.
     #[pyfunction]
     fn nominate<'py>(
         py: Python<'py>,

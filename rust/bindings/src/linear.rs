@@ -3,10 +3,10 @@
 use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use widemargin::selection::LinearMachine;
+
 use widemargin::{
-    CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, LinearSolver, Loss,
-    Penalty,
+    CrammerSinger, Intercept, Linear, LinearFit, LinearMachine, LinearModel, LinearOneClass, LinearOptions,
+    LinearSolver, Loss, Penalty,
 };
 
 use crate::arrays::{BorrowedMatrix, Given, Numbers, Vector, numbers, table};

@@ -61,12 +61,8 @@ impl Command {
         let arguments = Arguments::parse(arguments, self.flags).map_err(misuse)?;
         let console = Console::new(&arguments)?;
         if arguments.has("--help") {
-            return console.result(format_args!(
-                "{}\n{}\n\n{}",
-                self.usage(),
-                self.summary,
-                arguments::help(self.flags)
-            ));
+            let options = arguments::help(self.flags);
+            return console.result(format_args!("{}\n{}\n\n{options}", self.usage(), self.summary));
         }
         if arguments.has("--version") {
             return console.result(format_args!("{} {}", self.name, env!("CARGO_PKG_VERSION")));

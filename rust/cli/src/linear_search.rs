@@ -2,9 +2,9 @@
 //!
 //! C doubles, from where the weights are still too small to matter.
 
-use widemargin::selection::{LinearMachine, cross_validate_linear};
+use widemargin::selection::cross_validate_linear;
 use widemargin::text::{General, Solver, Table};
-use widemargin::{Intercept, Linear, LinearOptions, Loss, Result};
+use widemargin::{Intercept, Linear, LinearMachine, LinearOptions, Loss, Result};
 
 use crate::arguments::Arguments;
 use crate::console::Console;

@@ -1,10 +1,10 @@
 //! `wm-linear-train`.
 
-use widemargin::selection::{LinearMachine, Plan, cross_validate_linear};
+use widemargin::selection::{Plan, cross_validate_linear};
 use widemargin::text::{Columns, Dialect, LiblinearModel, Solver};
 use widemargin::{
-    CrammerSinger, Intercept, Linear, LinearFit, LinearModel, LinearOneClass, LinearOptions, Loss, Penalty, Result,
-    Runtime, Task,
+    CrammerSinger, Intercept, Linear, LinearFit, LinearMachine, LinearModel, LinearOneClass, LinearOptions, Loss,
+    Penalty, Result, Runtime, Task,
 };
 
 use crate::arguments::{Arguments, QUIET, WEIGHT};

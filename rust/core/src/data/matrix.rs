@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::row::Row;
 use crate::error::{Result, ensure};
-use crate::simd::Real;
+use crate::simd::{Isa, Real, vectorized};
 
 /// Row and column numbers are kept in 32 bits.
 const MAX_DIMENSION: usize = i32::MAX as usize;
@@ -135,11 +135,11 @@ impl<'a> Matrix<'a> {
                 "X is not a valid CSR matrix: row {row} spans {start} to {end} of {stored} stored values"
             );
         }
-        let span = indptr.at(0) as usize..indptr.at(rows) as usize;
-        let largest = crate::simd::vectorized!(crate::simd::Isa::active(), _ => match indices {
-            // A negative index becomes a huge one.
-            Indices::I32(indices) => u64::from(indices.get(span.clone()).unwrap_or_default().iter().fold(0, |largest, &index| largest.max(index as u32))),
-            Indices::I64(indices) => indices.get(span.clone()).unwrap_or_default().iter().fold(0, |largest, &index| largest.max(index as u64)),
+        let span = if rows == 0 { 0..0 } else { indptr.at(0) as usize..indptr.at(rows) as usize };
+        // A negative index becomes a huge one.
+        let largest = vectorized!(Isa::active(), _ => match indices {
+            Indices::I32(all) => u64::from(all[span.clone()].iter().fold(0, |most, &index| most.max(index as u32))),
+            Indices::I64(all) => all[span.clone()].iter().fold(0, |most, &index| most.max(index as u64)),
         });
         if largest < columns as u64 {
             return Ok(());
@@ -239,7 +239,9 @@ impl<'a> Matrix<'a> {
     pub(crate) fn entry(&self, row: usize, column: usize) -> f64 {
         let (span, step) = self.span(row);
         with_floats!(self.values, values => match self.layout {
-            Layout::Csr { indices, .. } => span.filter(|&at| indices.at(at) == column as i64).map(|at| values[at].get()).sum(),
+            Layout::Csr { indices, .. } => {
+                span.filter(|&at| indices.at(at) == column as i64).map(|at| values[at].get()).sum()
+            }
             _ => values[span.start + column * step].get(),
         })
     }

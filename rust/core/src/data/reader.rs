@@ -26,7 +26,8 @@ impl<'a> RowReader<'a> {
         with_floats!(self.matrix.values, values => match self.matrix.layout {
             Layout::RowMajor => self.dense.iter_mut().zip(&values[span]).for_each(|(out, value)| *out = value.get()),
             Layout::ColumnMajor => {
-                self.dense.iter_mut().zip(values[span].iter().step_by(step)).for_each(|(out, value)| *out = value.get());
+                let values = values[span].iter().step_by(step);
+                self.dense.iter_mut().zip(values).for_each(|(out, value)| *out = value.get());
             }
             Layout::Csr { indices, .. } => {
                 self.dense.fill(0.0);
@@ -65,10 +66,15 @@ impl<'a> RowReader<'a> {
         let (span, step) = self.matrix.span(row);
         let entries = &mut self.entries;
         let kept = with_floats!(self.matrix.values, values => match self.matrix.layout {
-            Layout::Csr { indices, .. } => keep_nonzeros(span.len(), span.map(|at| (indices.at(at) as u32, values[at].get())), entries),
-            Layout::RowMajor => keep_nonzeros(span.len(), (0..).zip(values[span].iter().map(|value| value.get())), entries),
+            Layout::Csr { indices, .. } => {
+                keep_nonzeros(span.len(), span.map(|at| (indices.at(at) as u32, values[at].get())), entries)
+            }
+            Layout::RowMajor => {
+                keep_nonzeros(span.len(), (0..).zip(values[span].iter().map(|value| value.get())), entries)
+            }
             Layout::ColumnMajor => {
-                keep_nonzeros(self.matrix.columns, (0..).zip(values[span].iter().step_by(step).map(|value| value.get())), entries)
+                let values = values[span].iter().step_by(step).map(|value| value.get());
+                keep_nonzeros(self.matrix.columns, (0..).zip(values), entries)
             }
         });
         if !self.matrix.is_sparse() || entries[..kept].is_sorted_by(|a, b| a.0 < b.0) {

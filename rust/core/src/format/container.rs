@@ -90,6 +90,12 @@ pub(super) fn write(model: &impl Serialize, arrays: Arrays) -> Result<Vec<u8>> {
 }
 
 pub(super) fn read<M: DeserializeOwned>(bytes: &[u8]) -> Result<(M, Arrays<'_>)> {
+    for (first_word, library) in [("svm_type", "LIBSVM"), ("solver_type", "LIBLINEAR")] {
+        if bytes.starts_with(first_word.as_bytes()) {
+            let loader = format!("widemargin.io.load_{}_model", library.to_lowercase());
+            return Err(Error::Format(format!("not a widemargin model, but {library}'s: in Python, use {loader}")));
+        }
+    }
     let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
     let document = header.metadata().as_ref().and_then(|entries| entries.get(DOCUMENT_KEY));
     let document = document.ok_or_else(|| damaged("its header describes no model"))?;
@@ -105,4 +111,14 @@ pub(super) fn read<M: DeserializeOwned>(bytes: &[u8]) -> Result<(M, Arrays<'_>)>
         return Err(damaged("its checksum does not match"));
     }
     Ok((serde_json::from_str::<Document<M>>(document).map_err(damaged)?.model, arrays))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_model_of_another_library_is_named() {
+        let message = |text: &str| super::read::<()>(text.as_bytes()).err().unwrap().to_string();
+        assert!(message("svm_type c_svc\n").contains("load_libsvm_model"));
+        assert!(message("solver_type L2R_LR\n").contains("load_liblinear_model"));
+    }
 }

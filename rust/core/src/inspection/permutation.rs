@@ -14,8 +14,8 @@ use crate::exec::{Buffer, Exec, Runtime, require_memory};
 use crate::kernel::{Access, LowRankFactor, Measures, TrainingKernel};
 use crate::machine::{Examples, FitOptions, Linear, LinearOptions, Machine, solve};
 use crate::model::Task;
-use crate::multiclass::Labels;
-use crate::selection::LinearMachine;
+use crate::multiclass::{Labels, LinearMachine};
+
 use crate::solver::linear::{Intercept, Penalty};
 use crate::solver::{Report, Status};
 

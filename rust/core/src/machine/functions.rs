@@ -41,17 +41,21 @@ impl Rows<'_> {
         Ok(costs)
     }
 
-    /// The kernel for this many problems, each on any of the rows. With intercepts, coefficients sum to zero.
+    /// The kernel for one problem on these rows. With intercepts, coefficients sum to zero.
     pub fn kernel<'s>(
         &self,
         exec: Exec,
         samples: Samples<'s>,
         options: &FitOptions,
-        (problems, sums_to_zero, access): (usize, bool, Access),
+        sums_to_zero: bool,
+        access: Access,
     ) -> Result<TrainingKernel<'s>> {
-        let (classes, cache_size) = (vec![self.list().to_vec()], options.cache_size);
-        let usage = KernelUse { weights: self.scale_weights, classes, problems, sums_to_zero, access, cache_size };
-        TrainingKernel::new(exec, samples, usage)
+        TrainingKernel::new(exec, samples, KernelUse { sums_to_zero, access, ..self.kernel_use(options) })
+    }
+
+    /// The use of a kernel by one problem on these rows.
+    pub fn kernel_use(&self, options: &FitOptions) -> KernelUse<'_> {
+        KernelUse { weights: self.scale_weights, ..options.kernel_use(self.weights) }
     }
 }
 
@@ -111,10 +115,9 @@ impl Functions {
 
     /// The model whose coefficients are those of `samples`. Its support vectors are ordered by `groups`.
     pub fn over_samples(&self, kernel: TrainingKernel, samples: &[u32], groups: &[Vec<u32>]) -> Result<KernelModel> {
-        let part = |function: &[f64]| Solved {
-            terms: samples.iter().copied().zip(function.iter().copied()).filter(|term| term.1 != 0.0).collect(),
-            intercept: function[self.width - 1],
-            ..Solved::walkover(false, false, false)
+        let part = |function: &[f64]| {
+            let terms = samples.iter().copied().zip(function.iter().copied());
+            Solved::function(terms, function[self.width - 1])
         };
         Ok(Fit::of_functions(kernel, groups, &self.values.chunks(self.width).map(part).collect::<Vec<_>>())?.model)
     }

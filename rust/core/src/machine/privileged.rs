@@ -60,12 +60,7 @@ impl Privileged {
             })
         })?;
         let terms = examples.iter().zip(values).map(|(example, value)| (example.sample, example.sign * value));
-        Ok(Solved {
-            terms: terms.filter(|term| term.1 != 0.0).collect(),
-            intercept,
-            report: Report { objective: -report.objective, iterations: spent + report.iterations, ..report },
-            width: f64::NAN,
-            slope: None,
-        })
+        let report = Report { objective: -report.objective, iterations: spent + report.iterations, ..report };
+        Ok(Solved { report, ..Solved::function(terms, intercept) })
     }
 }

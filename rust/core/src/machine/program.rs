@@ -103,14 +103,15 @@ pub(crate) struct Solved {
 }
 
 impl Solved {
+    /// A function with no report and no width. Terms of zero are dropped.
+    pub fn function(terms: impl IntoIterator<Item = (u32, f64)>, intercept: f64) -> Self {
+        let terms = terms.into_iter().filter(|term| term.1 != 0.0).collect();
+        Self { terms, intercept, report: Report::TRIVIAL, width: f64::NAN, slope: None }
+    }
+
     /// A contest in which a side has no rows, so that the other always wins. Each flag says whether a side has any.
     pub fn walkover(positive: bool, negative: bool, is_calibrated: bool) -> Self {
-        Self {
-            terms: Vec::new(),
-            intercept: f64::from(positive.cmp(&negative) as i8),
-            report: Report::TRIVIAL,
-            width: f64::INFINITY,
-            slope: is_calibrated.then_some(50.0),
-        }
+        let intercept = f64::from(positive.cmp(&negative) as i8);
+        Self { width: f64::INFINITY, slope: is_calibrated.then_some(50.0), ..Self::function([], intercept) }
     }
 }

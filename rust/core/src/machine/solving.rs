@@ -1,4 +1,4 @@
-//! The one routine that solves any formulation.
+//! The one routine that solves any instance of the shared quadratic program.
 
 use super::head_start::{self, HeadStart};
 use super::low_rank::solve_at_rank;
@@ -105,13 +105,7 @@ pub(crate) fn solve_from(
     if report.status == Status::PrecisionLimit && report.gap.max(solution.resolution) <= options.tol {
         report.status = Status::Converged;
     }
-    let solved = Solved {
-        terms: by_sample.filter(|term| term.1 != 0.0).collect(),
-        intercept: reading.intercept,
-        report,
-        width: reading.width,
-        slope: None,
-    };
+    let solved = Solved { report, width: reading.width, ..Solved::function(by_sample, reading.intercept) };
     Ok((solved, footing))
 }
 

@@ -25,4 +25,5 @@ pub use kernel_model::{Basis, KernelModel, KernelParts, Task};
 pub use linear_model::LinearModel;
 pub(crate) use pairs::{class_scores, column_for, first_highest, pair_number, pairs, vote};
 pub use posterior::{Posterior, Spread, probit_probabilities};
-pub use uncertainty::{DensityMarks, laplace_scale};
+pub use uncertainty::DensityMarks;
+pub(crate) use uncertainty::laplace_scale;

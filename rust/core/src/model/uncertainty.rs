@@ -4,7 +4,7 @@ use crate::data::Weights;
 use crate::error::{Result, ensure};
 
 /// The scale of the Laplace distribution that fits these residuals, leaving out those beyond five deviations.
-pub fn laplace_scale(residuals: &[f64], sample_weight: Option<&[f64]>) -> Result<f64> {
+pub(crate) fn laplace_scale(residuals: &[f64], sample_weight: Option<&[f64]>) -> Result<f64> {
     let weights = Weights::new(sample_weight, residuals.len())?;
     let mean_within = |limit: f64| {
         let sizes = weights.rows().iter().map(|&row| (residuals[row as usize].abs(), weights.of(row)));

@@ -1,9 +1,9 @@
 //! Many binary problems over one packed data set and one cache.
 
+mod any_machine;
 mod codes;
 mod crammer_singer;
 mod joint;
-mod kernel_machines;
 mod labels;
 mod one_vs_one;
 mod one_vs_rest;
@@ -13,6 +13,7 @@ mod reduction;
 mod signs;
 mod transductive;
 
+pub use any_machine::LinearMachine;
 pub use codes::CodeDesign;
 pub use crammer_singer::CrammerSinger;
 pub use joint::Joint;

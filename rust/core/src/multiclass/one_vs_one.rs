@@ -9,7 +9,7 @@ use crate::machine::{Examples, Fit, FitOptions, Formulation, Solved, solve_calib
 use crate::model::{Task, pairs};
 
 /// Solves one pair's problem, given a start and its share of the whole fit.
-type PairSolver<'a> =
+pub(super) type PairSolver<'a> =
     &'a (dyn Fn(Exec, &TrainingKernel, &Examples, Option<&[(u32, f64)]>, f64) -> Result<Solved> + Sync);
 
 pub(super) fn fit_pairs(

@@ -1,12 +1,13 @@
 //! Classifiers trained by Pegasos: linear ones against the rest, which can follow a stream, and kernel ones in pairs.
 
 use super::labels::Labels;
-use super::one_vs_one;
+use super::one_vs_one::{self, PairSolver};
 use super::one_vs_rest::positive_classes;
 use crate::data::{Design, Matrix};
 use crate::error::{Result, check_parameter, check_positive, ensure};
-use crate::kernel::{Access, Samples};
-use crate::machine::{Fit, FitOptions, Solved};
+use crate::exec::{Exec, require_memory};
+use crate::kernel::{Access, Samples, TrainingKernel};
+use crate::machine::{Examples, Fit, FitOptions, Solved};
 use crate::model::LinearModel;
 use crate::solver::pegasos::{Features, Packed, Schedule, Sums, descend};
 use crate::solver::{Report, Status};
@@ -96,7 +97,7 @@ impl Pegasos {
         };
         let schedule = Schedule { pack_size: MAX_PACK, ..self.schedule(total) };
         let work = 8.0 * (x.rows() * x.row_size()) as f64 * outputs.len() as f64 * self.epochs as f64;
-        crate::exec::require_memory(8 * size_of::<f64>() * width * outputs.len())?;
+        require_memory(8 * size_of::<f64>() * width * outputs.len())?;
         let results = options.runtime.run(work, |exec| {
             let design = Design::new(exec, x, None)?;
             exec.queue(outputs.len(), exec.threads(), |output| {
@@ -148,43 +149,21 @@ impl Pegasos {
         self.check()?;
         ensure!(self.batch_size <= MAX_PACK, "with a kernel, batch_size can be at most {MAX_PACK}");
         let labels = Labels::new(labels, samples.count(), options.sample_weight, options.class_weight)?;
-        one_vs_one::fit(
-            samples,
-            &labels,
-            &labels.sample_weights,
-            options,
-            (false, Access::ExactValues),
-            &|exec, kernel, examples, _, share| {
-                let (total, count) = (examples.total_weight(), examples.samples.len());
-                let pulls: Vec<f64> =
-                    examples.iter().map(|(_, target, weight)| target * weight * count as f64 / total).collect();
-                let (schedule, mut sums) = (self.schedule(total), Sums::zeroed(count));
-                let (iterations, status) = kernel.with_view(|view| {
-                    descend(
-                        exec,
-                        &mut Packed::new(view.exact_once, &examples.samples),
-                        &pulls,
-                        &schedule,
-                        &mut sums,
-                        share,
-                    )
-                })?;
-                let coefficients = sums.solution(&schedule);
-                let terms = examples
-                    .samples
-                    .iter()
-                    .copied()
-                    .zip(coefficients.iter().copied())
-                    .filter(|term| term.1 != 0.0)
-                    .collect();
-                Ok(Solved {
-                    terms,
-                    intercept: coefficients[count],
-                    report: Report { status, iterations, objective: f64::NAN, gap: f64::NAN },
-                    width: f64::NAN,
-                    slope: None,
-                })
-            },
-        )
+        let solver: PairSolver = &|exec, kernel, examples, _, share| self.solve_pair(exec, kernel, examples, share);
+        one_vs_one::fit(samples, &labels, &labels.sample_weights, options, (false, Access::ExactValues), solver)
+    }
+
+    fn solve_pair(&self, exec: Exec, kernel: &TrainingKernel, examples: &Examples, share: f64) -> Result<Solved> {
+        let (total, count) = (examples.total_weight(), examples.samples.len());
+        let pulls: Vec<f64> =
+            examples.iter().map(|(_, target, weight)| target * weight * count as f64 / total).collect();
+        let (schedule, mut sums) = (self.schedule(total), Sums::zeroed(count));
+        let (iterations, status) = kernel.with_view(|view| {
+            descend(exec, &mut Packed::new(view.exact_once, &examples.samples), &pulls, &schedule, &mut sums, share)
+        })?;
+        let coefficients = sums.solution(&schedule);
+        let terms = examples.samples.iter().copied().zip(coefficients.iter().copied());
+        let report = Report { status, iterations, objective: f64::NAN, gap: f64::NAN };
+        Ok(Solved { report, ..Solved::function(terms, coefficients[count]) })
     }
 }

@@ -1,7 +1,7 @@
 //! SVM+ for several classes: one machine, with its own slack function, for each pair.
 
 use super::labels::Labels;
-use super::one_vs_one;
+use super::one_vs_one::{self, PairSolver};
 use crate::error::{Error, Result, ensure};
 use crate::kernel::{Access, KernelUse, Samples, TrainingKernel};
 use crate::machine::{Fit, FitOptions, Method, Privileged};
@@ -41,15 +41,9 @@ impl Privileged {
                 Error::Invalid(message) => Error::Invalid(format!("In X_privileged or its kernel: {message}")),
                 other => other,
             })?;
-            let weights = &labels.sample_weights;
-            one_vs_one::fit(
-                samples,
-                &labels,
-                weights,
-                &options,
-                (true, Access::Any),
-                &|exec, plain, examples, _, share| self.solve(exec, [plain, &teacher], examples, &options, share),
-            )
+            let solver: PairSolver =
+                &|exec, plain, examples, _, share| self.solve(exec, [plain, &teacher], examples, &options, share);
+            one_vs_one::fit(samples, &labels, &labels.sample_weights, &options, (true, Access::Any), solver)
         })?;
         Ok(Fit { widths: Vec::new(), ..fit })
     }

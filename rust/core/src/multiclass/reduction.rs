@@ -8,7 +8,7 @@ use super::one_vs_one::fit_pairs;
 use crate::data::Weights;
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::kernel::{Samples, TrainingKernel};
+use crate::kernel::{KernelUse, Samples, TrainingKernel};
 use crate::linalg::zeros;
 use crate::machine::{
     Examples, Fit, FitOptions, Formulation, Machine, Rows, Solved, check_outputs, held_out_values, solve_calibrated,
@@ -132,7 +132,8 @@ impl Problems<'_> {
         self.formulation.check()?;
         self.options.check()?;
         self.options.runtime.run(samples.work() * self.count as f64, |exec| {
-            let kernel = self.rows.kernel(exec, samples, self.options, (self.count, true, self.options.access()))?;
+            let usage = KernelUse { problems: self.count, sums_to_zero: true, ..self.rows.kernel_use(self.options) };
+            let kernel = TrainingKernel::new(exec, samples, usage)?;
             let solved = solve(exec, &kernel)?;
             let fit = Fit::of_functions(kernel, self.rows.groups, &solved)?;
             Ok(Fit { model: fit.model.with_decision(decision)?, ..fit })
@@ -158,11 +159,8 @@ impl Problems<'_> {
             let scaled = self.side_weights.filter(|_| !samples.is_empty()).map(scale).transpose()?;
             let start: Option<Vec<(u32, f64)>> = earlier
                 .map(|model| model.function_terms(number).map(|(at, value)| (model.support()[at], value)).collect());
-            job(
-                number,
-                &Examples { samples, targets, weights: scaled.as_ref().unwrap_or(self.rows.weights) },
-                start.as_deref(),
-            )
+            let weights = scaled.as_ref().unwrap_or(self.rows.weights);
+            job(number, &Examples { samples, targets, weights }, start.as_deref())
         })
     }
 

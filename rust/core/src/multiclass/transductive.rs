@@ -87,7 +87,7 @@ impl Transductive<'_> {
                 _ => first_highest(&scores.iter().map(|scores| scores[at]).collect::<Vec<_>>()),
             });
             let report = joint_report(solved.iter().map(|part| part.report));
-            let never = || Solved { terms: Vec::new(), intercept: NEVER, report, width: f64::INFINITY, slope: None };
+            let never = || Solved::function([], NEVER);
             let model = Fit::of_functions(kernel, &rows, &roster.complete(solved, never))?.model;
             Ok(Transduction { model, labels: roster.labels(labels, chosen), report })
         })

@@ -6,39 +6,8 @@ use super::plan::{Answer, Cell, Cells, Fold, Plan, confined, worst};
 use crate::data::{Matrix, Outcomes, OwnedMatrix, Weights};
 use crate::error::{Error, Result};
 use crate::exec::{Exec, Runtime};
-use crate::machine::{Linear, LinearFit, LinearOneClass, LinearOptions};
-use crate::multiclass::CrammerSinger;
-
-/// A linear machine with its parameters.
-#[derive(Clone, Copy, Debug)]
-pub enum LinearMachine {
-    /// A regression, or a classifier of each class against the rest, as the outcomes say.
-    Linear(Linear),
-    /// Crammer and Singer's classifier.
-    CrammerSinger(CrammerSinger),
-    /// The one-class machine.
-    OneClass(LinearOneClass),
-}
-
-impl LinearMachine {
-    /// Fits the machine, whichever it is.
-    pub fn fit(&self, x: Matrix, outcomes: Outcomes, options: &LinearOptions) -> Result<LinearFit> {
-        match (self, outcomes) {
-            (Self::Linear(machine), Outcomes::Labels(labels)) => machine.fit_classes(x, labels, options),
-            (Self::Linear(machine), _) => machine.fit_targets(x, outcomes.targets()?, options),
-            (Self::CrammerSinger(machine), _) => machine.fit(x, outcomes.labels()?, options),
-            (Self::OneClass(machine), _) => machine.fit(x, options),
-        }
-    }
-
-    /// Sorts machines from the most regularised to the least.
-    fn path_order(&self) -> f64 {
-        match *self {
-            Self::Linear(Linear { c, .. }) | Self::CrammerSinger(CrammerSinger { c }) => c,
-            Self::OneClass(LinearOneClass { nu }) => -nu,
-        }
-    }
-}
+use crate::machine::{LinearFit, LinearOptions};
+use crate::multiclass::LinearMachine;
 
 /// Fits each candidate on each fold, and answers for the held-out rows with predictions or values.
 pub fn cross_validate_linear(

@@ -27,7 +27,7 @@ mod plan;
 mod probabilities;
 
 pub use kernel::{Candidate, cross_validate};
-pub use linear::{LinearMachine, cross_validate_linear};
+pub use linear::cross_validate_linear;
 
 pub use plan::{Answer, Cell, Cells, Fold, Plan, in_row_order};
 pub use probabilities::{calibrate_linear, linear_noise_scale, noise_scale};

@@ -1,7 +1,7 @@
 //! What cross-validation says of a fitted model's errors: a regression's noise, and a linear classifier's odds.
 
 use super::kernel::{Candidate, cross_validate};
-use super::linear::{LinearMachine, cross_validate_linear};
+use super::linear::cross_validate_linear;
 
 use super::plan::{Answer, Fold, Plan, in_row_order};
 use crate::data::{Matrix, Outcomes, Weights, fold_numbers};
@@ -9,7 +9,7 @@ use crate::error::{Result, ensure};
 use crate::kernel::Samples;
 use crate::machine::{FOLDS, FitOptions, LinearFit, LinearOptions, Machine};
 use crate::model::{LinearModel, laplace_scale};
-use crate::multiclass::Labels;
+use crate::multiclass::{Labels, LinearMachine};
 use crate::solver::linear::Intercept;
 use crate::solver::softmax;
 

@@ -4,7 +4,7 @@ use super::inputs::{Decoding, Inputs, Structure, highest};
 use super::sequences::Runs;
 use crate::data::Matrix;
 use crate::error::{Result, ensure};
-use crate::exec::try_with_capacity;
+use crate::linalg::zeros;
 use crate::simd::{Isa, add_scaled, vectorized};
 use crate::solver::structured::{Plane, in_strips};
 
@@ -107,8 +107,7 @@ impl Structure for Chains<'_> {
 
     fn decode(&self, with: Decoding, example: usize, truth: Option<&[u32]>) -> Result<Vec<u32>> {
         let (rows, labels, [transitions, _, ends]) = (self.runs.get(example), self.labels, self.offsets());
-        let mut best = try_with_capacity(rows.len() * labels)?;
-        best.resize(rows.len() * labels, 0.0);
+        let mut best = zeros(rows.len(), labels)?;
         vectorized!(Isa::active(), _ => self.forward(with, rows.start, truth, &mut best))?;
         // Finding the path again on the way back costs less than recording every label's predecessor.
         let (mut output, mut departures, mut step) = (vec![0; rows.len()], ends, 1);

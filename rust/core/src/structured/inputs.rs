@@ -1,7 +1,7 @@
 //! Examples of a built-in model, and decoding them in parallel.
 
 use super::sequences::Sequences;
-use crate::data::{Design, Matrix};
+use crate::data::{Design, Matrix, check_length};
 use crate::error::{Result, ensure};
 use crate::exec::{Exec, Runtime};
 use crate::solver::structured::{Plane, Table};
@@ -94,7 +94,7 @@ impl<'a> Inputs<'a> {
     }
 
     pub(super) fn check_outputs(&self, outputs: &Sequences) -> Result<()> {
-        ensure!(outputs.count() == self.len(), "X has {} samples, but y has {}.", self.len(), outputs.count());
+        check_length(outputs.count(), self.len())?;
         for (example, output) in outputs.iter().enumerate() {
             ensure!(self.structure.allows(example, output), "y[{example}] is not a possible output for X[{example}]");
         }

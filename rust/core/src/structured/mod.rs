@@ -20,7 +20,7 @@ pub use parse_tree::Grammar;
 pub use sequences::Sequences;
 pub use taxonomy::Taxonomy;
 
-use crate::data::{MAX_MAGNITUDE, Weights};
+use crate::data::{MAX_MAGNITUDE, Weights, check_costs};
 use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::exec::{Exec, Runtime};
 use crate::solver::Report;
@@ -104,10 +104,7 @@ impl StructuredSvm<'_> {
         check_parameter("max_iter", 0, self.max_iter != Some(0), "[1, inf)")?;
         let weights = Weights::new(self.sample_weight, count)?;
         let costs: Vec<f64> = weights.rows().iter().map(|&example| self.c * weights.of(example)).collect();
-        ensure!(
-            costs.iter().all(|cost| (1e-100..=1e100).contains(cost)),
-            "C times an example's weight must lie between 1e-100 and 1e100"
-        );
+        check_costs(costs.iter().copied())?;
         let problem = Problem { dimensions, table, oracle, oracle_work, examples: weights.rows().to_vec(), costs };
         let max_iterations = self.max_iter.unwrap_or(u64::MAX);
         solve(exec, &problem, Settings { method: self.method, tolerance: self.tol, max_iterations, seed: self.seed })

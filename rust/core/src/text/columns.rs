@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use crate::error::Result;
-use crate::exec::try_with_capacity;
+use crate::linalg::zeros;
 
 const UNUSED: i32 = -1;
 
@@ -63,8 +63,7 @@ impl Columns {
     pub fn spread(&self, values: &[f64]) -> Result<Vec<f64>> {
         let Some(&last) = self.indices.last() else { return Ok(Vec::new()) };
         let (rows, width) = (values.chunks(self.indices.len()), last as usize + 1);
-        let mut wide = try_with_capacity(rows.len().saturating_mul(width))?;
-        wide.resize(rows.len() * width, 0.0);
+        let mut wide = zeros(rows.len(), width)?;
         for (row, wide) in rows.zip(wide.chunks_mut(width)) {
             self.indices.iter().zip(row).for_each(|(&index, &value)| wide[index as usize] = value);
         }

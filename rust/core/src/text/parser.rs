@@ -10,7 +10,7 @@ use super::table::{Table, make_room};
 use crate::error::Result;
 
 /// The largest feature index.
-pub const MAX_INDEX: u32 = i32::MAX as u32 - 1;
+pub(super) const MAX_INDEX: u32 = i32::MAX as u32 - 1;
 /// What may stand between tokens, besides ASCII white space: list separators, a no-break space, and the byte-order
 /// mark of a file that was appended to another.
 const SEPARATORS: [&[u8]; 4] = [b",", b";", "\u{a0}".as_bytes(), "\u{feff}".as_bytes()];

@@ -14,7 +14,7 @@ use super::table::make_room;
 use crate::error::{Error, Result, named};
 
 /// The length of the longest line that is read.
-pub const MAX_LINE_BYTES: usize = 256 << 20;
+const MAX_LINE_BYTES: usize = 256 << 20;
 /// A chunk and what is parsed from it stay in the second-level cache.
 pub(super) const CHUNK_BYTES: usize = if cfg!(test) { 64 } else { 64 << 10 };
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];

@@ -23,7 +23,7 @@ use crate::error::{Result, check_parameter, check_positive};
 use crate::exec::Exec;
 use crate::kernel::Samples;
 use crate::model::Spread;
-use crate::solver::Report;
+use crate::solver::{Report, Status};
 
 /// With more rows than this many batches, [`Inference::Auto`] is stochastic.
 const MANY_BATCHES: usize = 32;
@@ -161,18 +161,14 @@ impl Problem<'_> {
         space.with_features(exec, self.rows, |products, unexplained| {
             exec.queue(functions, exec.threads(), |number| {
                 let signs = &self.signs[number * self.rows.len()..][..self.rows.len()];
-                job(
-                    number,
-                    &gaussian::Batch { products, unexplained, signs, weights: &self.weights },
-                    self.share / functions as f64,
-                )
+                let batch = gaussian::Batch { products, unexplained, signs, weights: &self.weights };
+                job(number, &batch, self.share / functions as f64)
             })
         })
     }
 
     /// Why to stop after this many passes, of which the last gained this share of its objective.
-    fn stop(&self, exec: Exec, passes: u64, gain: f64) -> Option<crate::solver::Status> {
-        use crate::solver::Status;
+    fn stop(&self, exec: Exec, passes: u64, gain: f64) -> Option<Status> {
         match () {
             () if gain <= self.options.tol => Some(Status::Converged),
             () if self.options.max_iter.is_some_and(|limit| passes >= limit) => Some(Status::IterationLimit),

@@ -39,7 +39,7 @@ impl<'a> Space<'a> {
         if let Some(x) = linear_features(samples).filter(|x| x.columns() <= MAX_FEATURES.max(machine.inducing)) {
             return Design::new(exec, x, machine.intercept.then(|| rows.list())).map(Self::Features);
         }
-        let kernel = rows.kernel(exec, samples, options, (1, false, Access::ExactValues))?;
+        let kernel = rows.kernel(exec, samples, options, false, Access::ExactValues)?;
         let candidates: Vec<u32> =
             spread(candidates, candidates.len().min(machine.inducing.saturating_mul(CANDIDATES))).collect();
         let diagonal = kernel.diagonal(exec, &candidates)?;
@@ -112,10 +112,8 @@ impl<'a> Space<'a> {
             }
             Self::Inducing(kernel, nystrom) => {
                 let (coefficients, intercepts) = nystrom.over_landmarks(exec, &means.values)?;
-                let parts: Vec<Solved> = intercepts
-                    .into_iter()
-                    .map(|intercept| Solved { intercept, ..Solved::walkover(false, false, false) })
-                    .collect();
+                let parts: Vec<Solved> =
+                    intercepts.into_iter().map(|intercept| Solved::function([], intercept)).collect();
                 let fit = assemble(*kernel, Task::Functions, vec![nystrom.landmarks.clone()], coefficients, &parts)?;
                 (Model::Kernel(Arc::new(fit.model)), nystrom.over_landmarks(exec, &spread.values)?)
             }

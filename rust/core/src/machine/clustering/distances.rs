@@ -5,7 +5,8 @@
 use super::contour::PANEL;
 use crate::data::{Matrix, RowReader};
 use crate::error::Result;
-use crate::exec::{Buffer, Exec, try_with_capacity};
+use crate::exec::{Buffer, Exec};
+use crate::linalg::zeros;
 use crate::simd::{Isa, vectorized};
 
 /// The rows whose sums are in registers at once.
@@ -60,8 +61,8 @@ impl Reference {
     /// A stride of squared distances for each listed row of `x`.
     pub fn distances(&self, exec: Exec, x: Matrix, rows: &[u32]) -> Result<Vec<f64>> {
         let (mut reader, stride, width) = (RowReader::new(x), self.stride(), self.common.len());
-        let (mut out, mut queries) = (try_with_capacity(rows.len() * stride)?, vec![0.0; rows.len() * width]);
-        out.resize(rows.len() * stride, 0.0);
+        let (mut out, mut queries) = (zeros(rows.len(), stride)?, vec![0.0; rows.len() * width]);
+
         for (at, (&row, out)) in rows.iter().zip(out.chunks_mut(stride)).enumerate() {
             let mut norm = 0.0;
             for (column, place, value) in locate(&self.common, reader.entries(row as usize)) {

@@ -89,15 +89,14 @@ impl Clustering {
     /// For each row of `x`, the number of the nearest row of `members`.
     pub fn nearest(members: Matrix, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
         const TASK_WORK: usize = 1 << 24;
-        let (given, expected) = (x.columns(), members.columns());
-        ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
+        x.check_width(members.columns())?;
         ensure!(members.rows() > 0, "the model has no rows inside its sphere");
         let [all_members, rows] = [members, x].map(|x| (0..x.rows() as u32).collect::<Vec<_>>());
         let row_work = members.rows() * (members.row_size() + 8);
         let parts = runtime.run(x.rows() as f64 * row_work as f64, |exec| {
             check_values(exec, members).and_then(|()| check_values(exec, x))?;
             // A tree pays for itself only over many queries.
-            if given <= MAX_FEATURES && x.rows() > 64 {
+            if x.columns() <= MAX_FEATURES && x.rows() > 64 {
                 let tree = KdTree::new(exec, members, &all_members, 8)?;
                 return exec.map(rows.chunks(256), |rows| {
                     Ok(kd_tree::points(x, rows).map(|point| tree.nearest(&point)).collect::<Vec<_>>())

@@ -12,7 +12,7 @@ use crate::kernel::{KernelView, Nystrom, TrainingKernel, add_kernel_products, in
 use crate::linalg::{Cholesky, Products, Triangle};
 use crate::machine::Functions;
 use crate::simd::dot;
-use crate::solver::Status;
+use crate::solver::{Report, Status};
 
 /// Iterating is tried first if the factorisation costs this many steps.
 const WORTH_ITERATING: usize = 25;
@@ -62,13 +62,10 @@ pub(super) fn solve(exec: Exec, kernel: &TrainingKernel, system: &System) -> Res
             return Ok(solution);
         }
         let exact = solve_directly(exec, view, Iteration::new(exec, system)?);
+        let is_far_off = |report: &Report| report.status == Status::PrecisionLimit && report.gap > 1e-4;
         match &exact {
             Err(Error::Infeasible(_)) => {}
-            Ok(solution)
-                if solution
-                    .reports
-                    .iter()
-                    .any(|report| report.status == Status::PrecisionLimit && report.gap > 1e-4) => {}
+            Ok(solution) if solution.reports.iter().any(is_far_off) => {}
             _ => return exact,
         }
         solve_on_factor(exec, kernel, view, system)?.map_or(exact, Ok)

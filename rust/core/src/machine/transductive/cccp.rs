@@ -122,9 +122,10 @@ impl<'a> Cccp<'a> {
         progress.at(exec, 1.0);
         let on_mean = coefficients.pop().unwrap_or_default();
         data.unlabeled.iter().zip(&self.parts).for_each(|(&row, part)| coefficients[row as usize] += on_mean * part);
-        let terms = (0..).zip(coefficients).filter(|term| term.1 != 0.0).collect();
+
         let report = Report { iterations: report.iterations.max(1), ..report };
-        let solved = Solved { terms, intercept, report, width: 1.0 / solution.norm(), slope: None };
+        let solved =
+            Solved { report, width: 1.0 / solution.norm(), ..Solved::function((0..).zip(coefficients), intercept) };
         Ok((solved, sums.into_iter().map(|sum| sum + intercept).collect()))
     }
 

@@ -13,7 +13,7 @@ mod mean_row;
 pub(crate) mod switching;
 
 use crate::error::{Result, check_parameter, ensure};
-use crate::solver::Report;
+use crate::solver::{Report, Status};
 
 /// The label of a row that has none.
 pub const UNLABELED: u32 = u32::MAX;
@@ -87,9 +87,8 @@ fn sign(class: usize, positive: usize) -> f64 {
 
 /// The report of several functions together.
 pub(crate) fn joint_report(reports: impl Iterator<Item = Report>) -> Report {
-    let converged = Report { status: crate::solver::Status::Converged, iterations: 0, objective: 0.0, gap: 0.0 };
-    reports.fold(converged, |all, one| Report {
-        status: if all.status == converged.status { one.status } else { all.status },
+    reports.fold(Report::TRIVIAL, |all, one| Report {
+        status: if all.status == Status::Converged { one.status } else { all.status },
         iterations: all.iterations.max(one.iterations),
         objective: all.objective + one.objective,
         gap: all.gap.max(one.gap),
