@@ -1,5 +1,6 @@
 """Support vector clustering."""
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -111,8 +112,12 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
     def _is_outside(self, X: Matrix) -> Array:
         return self._model.values(X, self.n_jobs).ravel() < 0
 
+    @cached_property
+    def _member_index(self) -> clustering.Members:
+        return clustering.Members(self._members, self.n_jobs)
+
     def _nearest_labels(self, X: Matrix) -> Array:
-        return self._member_labels.take(clustering.nearest(self._members, X, self.n_jobs))
+        return self._member_labels.take(self._member_index.nearest(X, self.n_jobs))
 
     def predict(self, X: Data) -> Array:
         """Give each row the cluster of the nearest training row inside the sphere, or -1 if it counts as noise.

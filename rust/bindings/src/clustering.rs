@@ -40,15 +40,22 @@ pub mod clustering {
         Ok((unpack(sphere), numbers(py, members), numbers(py, labels)))
     }
 
-    /// For each row of `x`, the number of the nearest row of `members`.
-    #[pyfunction]
-    fn nearest<'py>(
-        py: Python<'py>,
-        members: BorrowedMatrix,
-        x: BorrowedMatrix,
-        n_jobs: Option<isize>,
-    ) -> PyResult<Numbers<'py>> {
-        let (members, x) = (members.view()?, x.view()?);
-        Ok(numbers(py, run(py, n_jobs, |runtime| Clustering::nearest(members, x, &runtime))?))
+    /// The rows inside a sphere, arranged for finding the nearest.
+    #[pyclass(frozen, module = "widemargin._widemargin.clustering")]
+    struct Members(widemargin::Members);
+
+    #[pymethods]
+    impl Members {
+        #[new]
+        fn new(py: Python, rows: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Self> {
+            let rows = rows.view()?;
+            run(py, n_jobs, |runtime| widemargin::Members::new(rows, &runtime)).map(Self)
+        }
+
+        /// For each row of `x`, the number of the nearest member.
+        fn nearest<'py>(&self, py: Python<'py>, x: BorrowedMatrix, n_jobs: Option<isize>) -> PyResult<Numbers<'py>> {
+            let x = x.view()?;
+            Ok(numbers(py, run(py, n_jobs, |runtime| self.0.nearest(x, &runtime))?))
+        }
     }
 }

@@ -80,13 +80,23 @@ mod _widemargin {
         widemargin::set_thread_limit(limit);
     }
 
-    /// The name of the instruction set in use.
+    /// Name the instruction set that the vector code uses.
+    ///
+    /// Returns
+    /// -------
+    /// str
+    ///     The widest that this CPU has, unless the variable ``WIDEMARGIN_SIMD`` names another.
     #[pyfunction]
     fn instruction_set() -> &'static str {
         widemargin::instruction_set()
     }
 
-    /// The instruction sets that this CPU has; the variable WIDEMARGIN_SIMD selects among them.
+    /// List the instruction sets that this CPU has.
+    ///
+    /// Returns
+    /// -------
+    /// list of str
+    ///     The values that ``WIDEMARGIN_SIMD`` may take, with the widest last.
     #[pyfunction]
     fn instruction_sets() -> Vec<&'static str> {
         widemargin::instruction_sets()

@@ -182,17 +182,11 @@ fn write_liblinear_model(py: Python, destination: Destination, model: (u32, Vec<
     run(py, None, |runtime| destination.write(|out| model.write(out, &runtime)))
 }
 
-/// Gives a file these contents, wholly or not at all.
-#[pyfunction]
-fn write_bytes(py: Python, path: PathBuf, bytes: &[u8]) -> PyResult<()> {
-    run(py, None, |_| write_file(&path, |out| Ok(out.write_all(bytes)?)))
-}
-
 #[pymodule(submodule)]
 pub mod text {
     #[pymodule_export]
     use super::{
-        read_liblinear_model, read_libsvm_model, read_samples, run_command, write_bytes, write_liblinear_model,
-        write_libsvm_model, write_samples,
+        read_liblinear_model, read_libsvm_model, read_samples, run_command, write_liblinear_model, write_libsvm_model,
+        write_samples,
     };
 }

@@ -3,12 +3,12 @@
 //! There nearly every row lies on the margin, so `w = My`, where `M` is the pseudo-inverse of X with its columns
 //! centred. Under permutations of y, each `w_j` has mean 0 and variance `Σ_i M_ji² · Σ_i (y_i - mean)² / (n - 1)`.
 
-use super::combinations::{batch_size, combine, linear_kernel, sum_over_batches, varying_columns};
+use super::combinations::{BATCH, Combinations, Visit, linear_kernel, sum_over_batches, varying_columns};
 use crate::data::{Matrix, check_targets};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::exec::{Buffer, Runtime};
 use crate::kernel::Access;
-use crate::linalg::Factor;
+use crate::linalg::{Cholesky, Triangle, zeros};
 use crate::simd::dot;
 
 /// Added to the centred kernel, as a share of its mean diagonal, so that repeated rows leave it invertible.
@@ -31,7 +31,7 @@ pub fn analytic_test(x: Matrix, y: &[f64], runtime: &Runtime) -> Result<Analytic
         "the analytic test needs at least as many features as rows, and two rows; X has shape ({count}, {})",
         x.columns()
     );
-    runtime.run((count * count * x.row_size()) as f64, |exec| {
+    runtime.run((count * count) as f64 * (4 * x.row_size() + count) as f64, |exec| {
         let mut kernel = Buffer::zeroed(count.saturating_mul(count))?;
         let (all, mut rows) = (Vec::from_iter(0..count as u32), Vec::from_iter(kernel.chunks_mut(count)));
         linear_kernel(exec, x, true, Access::ExactValues, None)?
@@ -42,21 +42,27 @@ pub fn analytic_test(x: Matrix, y: &[f64], runtime: &Runtime) -> Result<Analytic
         let unit = (0..count).map(|i| centred(i, i)).sum::<f64>() / count as f64;
         ensure!(unit > 0.0, "all rows of X are the same");
         // The constant lifts the direction that centring removed.
-        let factor =
-            Factor::new(count, |i, j| centred(i, j) + unit * (1.0 / count as f64 + RIDGE * f64::from(i == j)))?;
+        let lifted = |i: usize, j: usize| centred(i, j) / unit + 1.0 / count as f64 + RIDGE * f64::from(i == j);
+        let factor = Cholesky::new(exec, || Triangle::<f64>::of_entries(exec, count, lifted))?;
+        let factor = factor.ok_or_else(|| Error::Invalid("the rows of X differ only by rounding".to_owned()))?;
         let coefficients = |mut targets: Vec<f64>| {
-            factor.solve(&mut targets);
-            centre(targets)
+            factor.solve(exec, &mut targets)?;
+            targets.iter_mut().for_each(|value| *value /= unit);
+            targets.chunks_mut(count).for_each(centre);
+            Result::Ok(targets)
         };
-        let columns = |rows: &&[u32]| {
-            let unit_vector = |&row: &u32| coefficients(all.iter().map(|&other| f64::from(other == row)).collect());
-            combine(exec, x, &rows.iter().map(unit_vector).collect::<Vec<_>>())
+        let (combinations, batches) = (Combinations::new(x)?, Vec::from_iter(all.chunks(BATCH)));
+        let visit_columns = |rows: &&[u32], visit: Visit| {
+            let mut units = zeros(rows.len(), count)?;
+            units.chunks_mut(count).zip(*rows).for_each(|(unit, &row)| unit[row as usize] = 1.0);
+            combinations.visit(exec, &coefficients(units)?, visit)
         };
-        let batches: Vec<&[u32]> = all.chunks(batch_size(x)).collect();
-        let squares = sum_over_batches(exec, &batches, x.columns(), columns, |_, entry| [entry * entry])?;
-        let deviations = centre(y.to_vec());
+        let squares =
+            sum_over_batches(exec, &batches, x.columns(), visit_columns, |_, entries| [dot(entries, entries)])?;
+        let mut deviations = y.to_vec();
+        centre(&mut deviations);
         let variance = dot(&deviations, &deviations) / (count - 1) as f64;
-        let weights = combine(exec, x, &[coefficients(deviations)])?;
+        let weights = combinations.one(exec, &coefficients(deviations)?)?;
         let z_score = |((weight, [squares]), varies): ((&f64, [f64; 1]), bool)| {
             if varies && variance * squares > 0.0 { weight / (variance * squares).sqrt() } else { 0.0 }
         };
@@ -71,8 +77,7 @@ fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-fn centre(mut values: Vec<f64>) -> Vec<f64> {
-    let mean = mean(&values);
+fn centre(values: &mut [f64]) {
+    let mean = mean(values);
     values.iter_mut().for_each(|value| *value -= mean);
-    values
 }

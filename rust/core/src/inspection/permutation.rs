@@ -7,14 +7,16 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::combinations::{batch_size, combine, linear_kernel, sum_over_batches, varying_columns};
+use super::combinations::{BATCH, Combinations, Visit, linear_kernel, sum_over_batches, varying_columns};
 use crate::data::{Matrix, Outcomes, RowReader, Weights, check_targets, check_values};
 use crate::error::{Result, check_parameter, ensure};
 use crate::exec::{Buffer, Exec, Runtime, require_memory};
 use crate::kernel::{Access, LowRankFactor, Measures, TrainingKernel};
+use crate::linalg::transposed;
 use crate::machine::{Examples, FitOptions, Linear, LinearOptions, Machine, solve};
 use crate::model::Task;
 use crate::multiclass::{Labels, LinearMachine};
+use crate::simd::dot;
 
 use crate::solver::linear::{Intercept, Penalty};
 use crate::solver::{Report, Status};
@@ -201,23 +203,38 @@ fn vector_of(x: Matrix, terms: &[(u32, f64)], as_weights: bool) -> Vec<f64> {
 fn compare(exec: Exec, x: Matrix, fits: &Fits) -> Result<PermutationTest> {
     // Rounding leaves a constant feature a tiny weight, which standardising would blow up.
     let varies = varying_columns(x);
-    let weights_of =
-        |vectors: &&[Vec<f64>]| if fits.are_weights { Ok(vectors.concat()) } else { combine(exec, x, vectors) };
-    let batches: Vec<&[Vec<f64>]> = fits.vectors.chunks(batch_size(x)).collect();
-    let (width, total) = (x.columns(), fits.vectors.len() as f64);
-    let mut weights = weights_of(&batches[0])?;
-    weights.truncate(width);
-    let term = |feature: usize, weight: f64| {
-        [f64::from(!varies[feature] || weight.abs() >= TIE * weights[feature].abs()), weight * weight]
+    let (width, total, batches) = (x.columns(), fits.vectors.len() as f64, Vec::from_iter(fits.vectors.chunks(BATCH)));
+    let combinations = (!fits.are_weights).then(|| Combinations::new(x)).transpose()?;
+    let visit_batch = |vectors: &&[Vec<f64>], visit: Visit| match &combinations {
+        Some(combinations) => combinations.visit(exec, &vectors.concat(), visit),
+        None => {
+            let by_feature = transposed(&vectors.concat(), vectors.len());
+            by_feature.chunks(vectors.len()).enumerate().for_each(|(feature, weights)| visit(feature, weights));
+            Ok(())
+        }
     };
-    let sums = sum_over_batches(exec, &batches, width, weights_of, term)?;
+    // The true weights come from a whole batch, so that they are rounded as they are when they are counted.
+    let mut weights = vec![0.0; width];
+    visit_batch(&batches[0], &mut |feature, own| weights[feature] = own[0])?;
+    let term = |feature: usize, shuffled: &[f64]| {
+        let least = if varies[feature] { TIE * weights[feature].abs() } else { 0.0 };
+        [shuffled.iter().filter(|weight| weight.abs() >= least).count() as f64, dot(shuffled, shuffled)]
+    };
+    let sums = sum_over_batches(exec, &batches, width, visit_batch, term)?;
     let scale =
         |(sums, &varies): (&[f64; 2], &bool)| if varies && sums[1] > 0.0 { sums[1].sqrt().recip() } else { 0.0 };
     let scales: Vec<f64> = sums.iter().zip(&varies).map(scale).collect();
-    let largest =
-        |weights: &[f64]| weights.iter().zip(&scales).fold(0.0, |most, (w, scale)| f64::max(most, w.abs() * scale));
-    let of_batch = |at: usize| Ok(weights_of(&batches[at])?.chunks(width).map(largest).collect::<Vec<_>>());
-    let mut maxima = exec.queue(batches.len(), exec.threads(), of_batch)?.concat();
+    let largest_in = |batch: &&[Vec<f64>]| {
+        let mut maxima = vec![0.0; batch.len()];
+        let mut raise = |feature: usize, weights: &[f64]| {
+            maxima
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(most, weight)| *most = f64::max(*most, weight.abs() * scales[feature]));
+        };
+        visit_batch(batch, &mut raise).map(|()| maxima)
+    };
+    let mut maxima = exec.map(&batches, largest_in)?.concat();
     maxima.sort_unstable_by(|a, b| b.total_cmp(a));
     let familywise = |(weight, scale): (&f64, &f64)| {
         maxima.partition_point(|&most| most >= TIE * weight.abs() * scale) as f64 / total

@@ -23,7 +23,7 @@ mod transductive;
 pub use active::Query;
 pub(crate) use assembly::assemble;
 pub use bayesian::{Bayesian, BayesianFit, Inference};
-pub use clustering::{Clustering, Clusters};
+pub use clustering::{Clustering, Clusters, Members};
 pub use formulations::*;
 pub use functions::FunctionFit;
 pub(crate) use functions::{Functions, Rows, check_outputs, linear_features};

@@ -12,7 +12,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::{Error, Matrix, Result, Runtime};
+use crate::data::Matrix;
+use crate::error::{Error, Result};
+use crate::exec::Runtime;
 
 const DATA: &str = "+1 qid:3 1:0.5 3:-2e-3 12:7 # note\n-1 2:1\r\n\n3 7:1,8:2 4:1D2\r2\n1 0:1 1:1e300 2:.25 3:1. 4:-12.345678 5:0.12345678901234567 900:1\n";
 const LABEL_LISTS: &str = "1,2,3 1:0.5\n 2:1\n4, 5 qid:1 3:1\n";

@@ -12,18 +12,19 @@ mod distances;
 mod dual_tree;
 mod kd_tree;
 mod landscape;
+mod members;
 mod sets;
 mod sketch;
 
 use std::time::Instant;
 
 use self::contour::Contour;
-use self::distances::Reference;
-use self::kd_tree::{KdTree, MAX_FEATURES};
+use self::kd_tree::MAX_FEATURES;
+pub use self::members::Members;
 use self::sets::Sets;
 use super::{Fit, FitOptions, Svdd};
-use crate::data::{Matrix, Weights, check_values};
-use crate::error::{Result, check_parameter, ensure};
+use crate::data::{Matrix, Weights};
+use crate::error::{Result, check_parameter};
 use crate::exec::Runtime;
 use crate::kernel::{Gamma, KernelKind, KernelSpec, Samples};
 use crate::solver::Status;
@@ -84,32 +85,5 @@ impl Clustering {
             sphere.reports[0].status = Status::TimeLimit;
         }
         Ok(Clusters { sphere, members, labels })
-    }
-
-    /// For each row of `x`, the number of the nearest row of `members`.
-    pub fn nearest(members: Matrix, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
-        const TASK_WORK: usize = 1 << 24;
-        x.check_width(members.columns())?;
-        ensure!(members.rows() > 0, "the model has no rows inside its sphere");
-        let [all_members, rows] = [members, x].map(|x| (0..x.rows() as u32).collect::<Vec<_>>());
-        let row_work = members.rows() * (members.row_size() + 8);
-        let parts = runtime.run(x.rows() as f64 * row_work as f64, |exec| {
-            check_values(exec, members).and_then(|()| check_values(exec, x))?;
-            // A tree pays for itself only over many queries.
-            if x.columns() <= MAX_FEATURES && x.rows() > 64 {
-                let tree = KdTree::new(exec, members, &all_members, 8)?;
-                return exec.map(rows.chunks(256), |rows| {
-                    Ok(kd_tree::points(x, rows).map(|point| tree.nearest(&point)).collect::<Vec<_>>())
-                });
-            }
-            let reference = Reference::new(exec, members, &all_members)?;
-            exec.map(rows.chunks((TASK_WORK / row_work).clamp(1, 64)), |rows| {
-                let distances = reference.distances(exec, x, rows)?;
-                let least =
-                    |row: &[f64]| (1..members.rows()).fold(0, |best, at| if row[at] < row[best] { at } else { best });
-                Ok(distances.chunks(reference.stride()).map(|row| least(row) as u32).collect())
-            })
-        })?;
-        Ok(parts.concat())
     }
 }

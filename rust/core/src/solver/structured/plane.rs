@@ -32,7 +32,10 @@ pub(crate) struct Table<'a> {
 impl Table<'_> {
     #[inline(always)]
     fn row(&self, row: u32) -> Row<'_> {
-        self.design.map_or(Row::DenseDouble(&[]), |design| design.row(row))
+        match self.design {
+            Some(design) => design.row(row),
+            None => Row::DenseDouble(&[]),
+        }
     }
 
     /// The product of a row of the design with each column.
