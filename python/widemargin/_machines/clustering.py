@@ -1,6 +1,5 @@
 """Support vector clustering."""
 
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -100,6 +99,7 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
         (self._model, reports, (self.radius_,)), rows, labels = clustering.fit(self, samples, outcomes, controls)
         self._record(reports)
         self._members, self._member_labels, self.n_clusters_ = samples[rows], labels, int(labels.max()) + 1
+        self._member_index = clustering.Members(self._members, self.n_jobs)
         self.labels_, self.outlier_mask_ = np.full(samples.shape[0], -1), np.ones(samples.shape[0], bool)
         self.labels_[rows], self.outlier_mask_[rows] = labels, False
         if (others := np.flatnonzero(self.outlier_mask_)).size:
@@ -111,10 +111,6 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
 
     def _is_outside(self, X: Matrix) -> Array:
         return self._model.values(X, self.n_jobs).ravel() < 0
-
-    @cached_property
-    def _member_index(self) -> clustering.Members:
-        return clustering.Members(self._members, self.n_jobs)
 
     def _nearest_labels(self, X: Matrix) -> Array:
         return self._member_labels.take(self._member_index.nearest(X, self.n_jobs))
@@ -153,6 +149,7 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
         return self._values(X)
 
     def _detach_model(self, state: dict[str, Any]) -> Any:
+        del state["_member_index"]
         if sparse.issparse(members := state["_members"]):
             state["_members"] = (members.data, members.indices, members.indptr), members.shape
         return super()._detach_model(state)
@@ -161,3 +158,4 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):
         super()._attach_model(model)
         if isinstance(self._members, tuple):
             self._members = sparse.csr_array(*self._members)
+        self._member_index = clustering.Members(self._members, None)

@@ -31,7 +31,7 @@ pub fn analytic_test(x: Matrix, y: &[f64], runtime: &Runtime) -> Result<Analytic
         "the analytic test needs at least as many features as rows, and two rows; X has shape ({count}, {})",
         x.columns()
     );
-    runtime.run((count * count) as f64 * (4 * x.row_size() + count) as f64, |exec| {
+    runtime.run((count * count) as f64 * (16 * x.row_size() + count) as f64, |exec| {
         let mut kernel = Buffer::zeroed(count.saturating_mul(count))?;
         let (all, mut rows) = (Vec::from_iter(0..count as u32), Vec::from_iter(kernel.chunks_mut(count)));
         linear_kernel(exec, x, true, Access::ExactValues, None)?
