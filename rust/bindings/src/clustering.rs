@@ -7,7 +7,6 @@ use widemargin::{Clustering, Clusters, FitOptions, Samples};
 use crate::arrays::{BorrowedMatrix, Numbers, numbers};
 use crate::gateway::{Controls, run};
 use crate::kernel_fit::{KernelFit, unpack};
-
 use crate::settings::{KernelInput, Outcomes};
 
 #[derive(FromPyObject)]

@@ -3,12 +3,10 @@
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use widemargin::distributed::{self as core, KernelShard, LinearShard};
-
 use widemargin::{FitOptions, LinearOptions};
 
 use crate::arrays::{BorrowedMatrix, Given, Vector};
 use crate::gateway::{Controls, call_back, run};
-
 use crate::linear::Recipe;
 use crate::reports::{self, ReportRow};
 use crate::settings::{FittedKernel, MachineSetting, Outcomes};

@@ -6,7 +6,6 @@ use widemargin::inspection::{self as core, Permutations, Refit};
 
 use crate::arrays::{BorrowedMatrix, Given, Vector};
 use crate::gateway::{Controls, run};
-
 use crate::kernel_model::KernelModel;
 use crate::linear::Recipe;
 use crate::reports::{self, ReportRow};

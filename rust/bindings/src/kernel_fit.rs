@@ -1,7 +1,6 @@
 //! Trains the kernel machines.
 
 use pyo3::prelude::*;
-
 use widemargin::{Fit, FitOptions};
 
 use crate::gateway::Controls;

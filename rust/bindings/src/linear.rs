@@ -3,7 +3,6 @@
 use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-
 use widemargin::{
     CrammerSinger, Intercept, Linear, LinearFit, LinearMachine, LinearModel, LinearOneClass, LinearOptions,
     LinearSolver, Loss, Penalty,

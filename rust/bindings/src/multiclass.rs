@@ -2,7 +2,6 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-
 use widemargin::{CodeDesign, Decoding, FitOptions, FunctionFit, Joint, Reduction};
 
 use crate::files::export_model;

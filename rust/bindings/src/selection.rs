@@ -7,7 +7,6 @@ use widemargin::{DensityMarks, FitOptions, LinearOptions};
 
 use crate::arrays::{BorrowedMatrix, Given, Vector, optional};
 use crate::gateway::{Controls, to_python};
-
 use crate::kernel_model::KernelModel;
 use crate::linear::{Recipe, WarmStart};
 use crate::reports::{self, ReportRow};

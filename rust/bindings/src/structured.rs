@@ -2,7 +2,6 @@
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-
 use widemargin::structured::{
     AlignmentLoss, Grammar, Inputs, Method, Rival, Scoring, Sequences, StructuredSvm, Taxonomy,
 };

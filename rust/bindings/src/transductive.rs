@@ -8,7 +8,6 @@ use crate::arrays::{BorrowedMatrix, Numbers, numbers};
 use crate::gateway::Controls;
 use crate::kernel_model::KernelModel;
 use crate::linear::export_weights;
-
 use crate::reports::{self, ReportRow};
 use crate::settings::{KernelInput, Outcomes};
 

@@ -9,7 +9,6 @@ use crate::exec::Runtime;
 use crate::kernel::{Access, Kernel, KernelUse, Samples, TrainingKernel};
 use crate::machine::{Examples, FitOptions, Machine, Program, Reading, solve};
 use crate::model::{Basis, KernelModel, KernelParts, Task};
-
 use crate::simd::add_scaled;
 use crate::solver::Report;
 use crate::solver::qp::{Problem, Solution, scramble};

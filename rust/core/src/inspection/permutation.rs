@@ -17,7 +17,6 @@ use crate::machine::{Examples, FitOptions, Linear, LinearOptions, Machine, solve
 use crate::model::Task;
 use crate::multiclass::{Labels, LinearMachine};
 use crate::simd::dot;
-
 use crate::solver::linear::{Intercept, Penalty};
 use crate::solver::{Report, Status};
 

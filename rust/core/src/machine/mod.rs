@@ -10,14 +10,12 @@ mod head_start;
 mod least_squares;
 mod linear;
 mod low_rank;
-mod program;
-
 mod options;
 mod platt;
 mod privileged;
+mod program;
 mod single;
 mod solving;
-
 mod transductive;
 
 pub use active::Query;
@@ -36,6 +34,5 @@ pub use privileged::Privileged;
 pub(crate) use program::{Examples, Formulation, Program, Reading, Solved};
 pub(crate) use single::{fit_single, targets_of};
 pub(crate) use solving::{Outcome, Start, solve, solve_from};
-
 pub use transductive::{Balance, Transduction, Transductive, UNLABELED};
 pub(crate) use transductive::{PartlyLabeled, cccp, joint_report, switching};

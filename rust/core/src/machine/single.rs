@@ -8,7 +8,6 @@ use crate::data::{Outcomes, Weights};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::{KernelUse, Samples, TrainingKernel};
-
 use crate::model::Task;
 
 /// The targets of these rows for a task that has no classes.

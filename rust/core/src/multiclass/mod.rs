@@ -17,9 +17,8 @@ pub use any_machine::LinearMachine;
 pub use codes::CodeDesign;
 pub use crammer_singer::CrammerSinger;
 pub use joint::Joint;
+pub(crate) use labels::{Labels, signs_of};
 pub use one_vs_rest::l1_min_c;
 pub(crate) use one_vs_rest::positive_classes;
 pub use pegasos::{Pegasos, PegasosState};
 pub use reduction::Reduction;
-
-pub(crate) use self::labels::{Labels, signs_of};

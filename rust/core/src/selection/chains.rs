@@ -6,7 +6,6 @@
 use std::time::Instant;
 
 use super::kernel::{Candidate, Round};
-
 use super::plan::{Plan, confined};
 use crate::data::Weights;
 use crate::error::{Error, Result, ensure};

@@ -6,7 +6,6 @@
 
 use super::answers::answer;
 use super::chains::{Study, Weighing};
-
 use super::plan::{Cell, Cells, Plan};
 use crate::data::{Outcomes, Weights, check_values};
 use crate::error::{Result, ensure};

@@ -22,12 +22,10 @@ mod answers;
 mod chains;
 mod kernel;
 mod linear;
-
 mod plan;
 mod probabilities;
 
 pub use kernel::{Candidate, cross_validate};
 pub use linear::cross_validate_linear;
-
 pub use plan::{Answer, Cell, Cells, Fold, Plan, in_row_order};
 pub use probabilities::{calibrate_linear, linear_noise_scale, noise_scale};

@@ -2,7 +2,6 @@
 
 use super::kernel::{Candidate, cross_validate};
 use super::linear::cross_validate_linear;
-
 use super::plan::{Answer, Fold, Plan, in_row_order};
 use crate::data::{Matrix, Outcomes, Weights, fold_numbers};
 use crate::error::{Result, ensure};

@@ -17,9 +17,7 @@ use super::functions::{FunctionFit, Functions, Rows, check_outputs, linear_featu
 use super::options::FitOptions;
 use crate::data::{Design, Weights};
 use crate::error::{Result, check_positive, ensure};
-
 use crate::kernel::{Access, Samples};
-
 use crate::model::Model;
 use crate::simd::sum_pairs;
 use crate::solver::Report;

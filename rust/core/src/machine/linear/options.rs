@@ -3,7 +3,6 @@
 use crate::data::{Design, Matrix};
 use crate::error::{Result, check_parameter, check_positive, ensure};
 use crate::exec::{Exec, Runtime, require_memory};
-
 use crate::model::LinearModel;
 use crate::solver::Report;
 use crate::solver::linear::{Intercept, LinearSolver, Loss, Penalty, Point, Settings};
