@@ -32,9 +32,10 @@ rust-lint: .venv/build-tools
 	cargo fmt --all --check
 	MAKEFLAGS= cargo clippy --workspace --all-targets -- -D warnings
 
+# `cargo test` builds the example but does not run it.
 rust-test:
-	MAKEFLAGS= cargo test -p widemargin
-	MAKEFLAGS= cargo run -p widemargin --profile test --example train_and_reload
+	MAKEFLAGS= cargo test -p widemargin -p widemargin-cli
+	$${CARGO_TARGET_DIR:-target}/debug/examples/train_and_reload
 
 python-lint: .venv/test-tools build
 	$(BIN)/ruff format --check .
