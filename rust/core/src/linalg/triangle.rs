@@ -50,10 +50,13 @@ impl<T: Scalar> Triangle<T> {
         Ok(Self { size, panels })
     }
 
+    /// `entry(i, j)` is asked for `j <= i`.
     pub fn of_entries(exec: Exec, size: usize, entry: impl Fn(usize, usize) -> f64 + Sync) -> Result<Self> {
         Self::new(exec, size, &|rows, out| {
-            rows.zip(out)
-                .for_each(|(i, out)| out.iter_mut().enumerate().for_each(|(j, out)| *out = T::of(entry(i, j))));
+            for (at, i) in rows.clone().enumerate() {
+                out[at][..=i].iter_mut().enumerate().for_each(|(j, out)| *out = T::of(entry(i, j)));
+                (0..at).for_each(|above| out[above][i] = out[at][rows.start + above]);
+            }
             Ok(())
         })
     }

@@ -5,7 +5,7 @@ use crate::data::Matrix;
 use crate::error::{Result, check_positive};
 use crate::linalg::Products;
 use crate::machine::{LinearFit, LinearOptions, Part, finish};
-use crate::solver::joint::JointLoss;
+use crate::solver::joint_loss::JointLoss;
 use crate::solver::linear::Point;
 use crate::solver::linear::joint::{Problem, solve};
 

@@ -14,7 +14,8 @@ use crate::kernel::{Access, KernelKind, Samples, TrainingKernel};
 use crate::linalg::{Cholesky, Products, Triangle};
 use crate::machine::{FitOptions, FunctionFit, Functions, LinearOptions, Rows, linear_features};
 use crate::model::Model;
-use crate::solver::joint::{self, Examples, HuberNorm, JointLoss};
+use crate::solver::joint;
+use crate::solver::joint_loss::{Examples, HuberNorm, JointLoss};
 use crate::solver::linear::{self, Intercept};
 use crate::solver::{Report, Status};
 

@@ -4,7 +4,7 @@ use crate::data::{Weights, check_length};
 use crate::error::{Result, ensure};
 use crate::linalg::zeros;
 use crate::machine::{Formulation, Rows};
-use crate::solver::joint::{Examples, JointLoss};
+use crate::solver::joint_loss::{Examples, JointLoss};
 
 /// Classes beyond this are refused: their pairs alone would number over eight million.
 const MAX_CLASSES: usize = 4096;

@@ -2,6 +2,7 @@
 
 pub(crate) mod interior_point;
 pub(crate) mod joint;
+pub(crate) mod joint_loss;
 pub(crate) mod linear;
 pub(crate) mod pegasos;
 pub(crate) mod privileged;

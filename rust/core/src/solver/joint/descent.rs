@@ -1,12 +1,13 @@
 //! The outer loop: choose a block of examples, solve it, and pass its moves on to the scores of those in play.
 
 use super::block::Block;
-use super::{Problem, Solution, is_support};
+use super::{Problem, Solution};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::kernel::{Gram, add_kernel_products};
 use crate::linalg::zeros;
 use crate::simd::{Real, add_scaled};
+use crate::solver::joint_loss::is_support;
 use crate::solver::qp::scramble;
 use crate::solver::{Progress, Report, Status};
 

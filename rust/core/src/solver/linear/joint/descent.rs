@@ -17,6 +17,11 @@ use crate::linalg::transposed;
 use crate::simd::{Isa, add_scaled, vectorized};
 use crate::solver::Status;
 
+/// The time of one pass over all examples, in multiply-adds.
+pub(super) fn pass_work(problem: &Problem) -> f64 {
+    (problem.examples.len() * problem.examples.classes * (3 * problem.products.design.row_size() / 2 + 60)) as f64
+}
+
 struct Descent<'a> {
     problem: &'a Problem<'a>,
     weights: Weights,

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! As for the scalar losses, one proximal step serves both coordinate descent and Newton's method. The losses, and
-//! what an example's shares are, stand in [`crate::solver::joint`].
+//! what an example's shares are, stand in [`crate::solver::joint_loss`].
 
 mod descent;
 mod newton;
@@ -20,10 +20,12 @@ use crate::error::{Result, ensure};
 use crate::exec::Exec;
 use crate::linalg::{Products, zeros};
 use crate::solver::Status;
-use crate::solver::joint::Examples;
+use crate::solver::joint_loss::Examples;
 
 /// Where the user sets no limit, the solver is taken to be stuck after this many steps and passes.
 pub(crate) const MAX_STEPS: u64 = 5000;
+/// A Newton step may cost this many passes of descent, or this many multiply-adds, and still go first.
+const CHEAP_STEP: (f64, f64) = (3.0, 3e5);
 /// Examples in one task.
 const PART: usize = 1024;
 
@@ -53,9 +55,14 @@ pub(crate) fn solve(exec: Exec, problem: &Problem, start: Option<Point>, setting
         (problem.products, problem.examples.costs.iter().sum::<f64>() / problem.examples.len() as f64);
     let widening =
         widening(cost * usual_norm(products.design, products.rows), products.width(), problem.examples.len());
-    let is_small = newton::explicit_work(problem) < 1e7;
-    let patience =
-        if newton::explicit_work(problem).is_finite() || problem.examples.len() <= 2000 { 40.0 } else { 200.0 };
+    let (step, pass) = (newton::explicit_work(problem), descent::pass_work(problem));
+    let is_small = step < CHEAP_STEP.1 || step < (CHEAP_STEP.0 * pass).min(1e7);
+    // Newton's method takes some dozens of steps, and conjugate gradients are no sure cure on many wide rows.
+    let patience = match step.is_finite() {
+        true => (25.0 * step / pass).clamp(40.0, 120.0),
+        false if problem.examples.len() <= 2000 => 40.0,
+        false => 200.0,
+    };
     let (mut gap, mut limit) = match settings.solver {
         LinearSolver::DualDescent => descent::solve(&mut run, problem, &mut iterate, None)?,
         LinearSolver::Auto if !is_small => descent::solve(&mut run, problem, &mut iterate, Some(patience))?,

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::linalg::{Cholesky, Factor, Products, Triangle, conjugate_gradient, zeros};
 use crate::simd::{Isa, add_scaled, dot, vectorized};
 use crate::solver::Status;
-use crate::solver::joint::{Curvature, is_support};
+use crate::solver::joint_loss::{Curvature, is_support};
 
 /// The most weights whose Hessian is formed from the start, and once conjugate gradients have failed.
 const MAX_EXPLICIT: (usize, usize) = (1536, 6144);
@@ -224,9 +224,10 @@ impl Hessian<'_> {
             let table = self.between(a, 0..a + 1)?;
             (0..=a).map(|b| self.products.hessian(&table[b * count..][..count])).collect::<Result<Vec<_>>>()
         })?;
+        let places: Vec<(usize, usize)> = (0..x.len()).map(|j| (j / width, j % width)).collect();
         let entry = |i: usize, j: usize| {
-            blocks[i.max(j) / width][i.min(j) / width].at(i % width, j % width)
-                + if i == j { self.ridge(i) } else { 0.0 }
+            let ((a, row), (b, column)) = (places[i], places[j]);
+            blocks[a][b].at(row, column) + if i == j { self.ridge(i) } else { 0.0 }
         };
         // A small factor is found at once, and takes a larger ridge if it must.
         match (x.len() > 256)
