@@ -1,13 +1,17 @@
 //! A store of kernel rows within one memory budget, shared by every solver of a fit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytemuck::Pod;
+use foldhash::fast::FixedState;
 
 use crate::exec::Buffer;
+
+/// Every use of a row looks it up twice, which the default hasher would slow.
+type HashMap<K, V> = std::collections::HashMap<K, V, FixedState>;
 
 /// The bookkeeping for one row, in bytes.
 const ROW_OVERHEAD: usize = 96;

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::cache::{Row, RowCache, Slab};
-use super::gram::Gram;
+use super::gram::{Gram, Memo};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::{Real, add_rows};
@@ -16,11 +16,14 @@ const SLAB_BYTES: usize = 4 << 20;
 const STRIPE: usize = 4096;
 /// Loading a cache line from memory takes about as long as this many multiply-adds.
 const LINE_COST: usize = 300;
+/// The same for copying one value out of a line.
+const PICK_COST: usize = 80;
 const NOWHERE: (u32, u32) = (u32::MAX, 0);
 
 struct Segment {
     /// The cache's name for this segment, in single and in double precision.
     numbers: [u32; 2],
+    memos: [Memo; 2],
     samples: Vec<u32>,
 }
 
@@ -43,7 +46,11 @@ impl Partition {
     pub fn new(cache: &RowCache, sample_count: usize, lists: impl IntoIterator<Item = Vec<u32>>) -> Self {
         let segments: Vec<_> = lists
             .into_iter()
-            .map(|samples| Segment { numbers: [cache.new_segment(), cache.new_segment()], samples })
+            .map(|samples| Segment {
+                numbers: [cache.new_segment(), cache.new_segment()],
+                memos: Default::default(),
+                samples,
+            })
             .collect();
         let mut places = vec![NOWHERE; sample_count];
         for (number, segment) in (0..).zip(&segments) {
@@ -110,7 +117,9 @@ impl<'a, T: Real> CachedGram<'a, T> {
         let mut slabs = groups().map(|group| Slab::zeroed(group.len() * words)).collect::<Result<Vec<_>>>()?;
         let mut out: Vec<&mut [T]> =
             slabs.iter_mut().flat_map(|slab| slab.chunks_mut(words)).map(bytemuck::cast_slice_mut).collect();
-        self.inner.fill(exec, &missing, &segment.samples, &mut out)?;
+        let (memo, room) =
+            (&segment.memos[usize::from(size_of::<T>() == 8)], self.batch_bytes / self.shared.places.len());
+        self.inner.fill_again(exec, &missing, &segment.samples, memo, room, &mut out)?;
         let mut computed =
             groups().zip(slabs).flat_map(|(group, slab)| self.cache.insert(group, Self::number(segment), slab));
         Ok(held.into_iter().filter_map(|row| row.or_else(|| computed.next())).collect())
@@ -157,7 +166,7 @@ impl<T: Real> Gram<T> for CachedGram<'_, T> {
         let Some(shares) = partition.divide(columns) else { return self.inner.fill(exec, rows, columns, out) };
         // Picking from a row loads a cache line for each value, or the whole row, and may be slower than computing.
         let lines = shares.iter().map(|share| share.segment.samples.len() * size_of::<T>() / 64).sum::<usize>();
-        if lines.min(columns.len()) * LINE_COST > columns.len() * self.cost {
+        if lines.min(columns.len()) * LINE_COST + columns.len() * PICK_COST > columns.len() * self.cost {
             return self.inner.fill(exec, rows, columns, out);
         }
         let held: Vec<_> = shares.iter().map(|share| self.cache.get(rows, Self::number(share.segment))).collect();

@@ -75,7 +75,9 @@ pub(crate) struct Encoding<T> {
     pub(super) max_norm: f64,
     /// The distance beyond which kernel values are dropped, if so many pairs are that far apart that it pays.
     pub(super) reach: Option<f64>,
-    cost: usize,
+    /// The multiply-adds in one value, with an allowance for its curve.
+    terms: usize,
+    is_indexed: bool,
 }
 
 impl Survey {
@@ -161,7 +163,8 @@ impl<T: Real> Encoding<T> {
             dense_centre: if sparse { Vec::new() } else { densify(&survey.centre, columns) },
             max_norm: survey.max_norm,
             reach: family.reach(&kernel, Self::NEGLIGIBLE).filter(|&reach| boxed && survey.usual_distance > reach),
-            cost: cost + 16,
+            terms: cost + 16,
+            is_indexed: form == Form::Sparse && width < columns,
         }
     }
 
@@ -171,7 +174,14 @@ impl<T: Real> Encoding<T> {
 
     /// The time that one kernel value takes, in multiply-adds.
     pub fn cost(&self) -> usize {
-        self.cost
+        // An inverted index is slower for each term than the panels are.
+        if self.is_indexed { 3 * self.terms / 2 } else { self.terms }
+    }
+
+    /// About the memory that one row takes in panels.
+    pub(super) fn row_bytes(&self) -> usize {
+        (self.width + if matches!(self.form, Form::Sparse | Form::Merged) { 2 * self.terms } else { 1 })
+            * size_of::<T>()
     }
 
     /// Whether ordering rows by neighbourhood lets whole tiles be skipped.
@@ -210,7 +220,7 @@ impl<T: Real> Encoding<T> {
     ///
     /// Rounding errors of a sum are taken to grow with the square root of its length. The bound is NaN for a NaN norm.
     pub fn rounding(&self, norm: f64) -> Rounding {
-        let terms = if let Form::Grid { .. } = self.form { 16.0 } else { self.cost as f64 };
+        let terms = if let Form::Grid { .. } = self.form { 16.0 } else { self.terms as f64 };
         let measure_error = T::ROUNDING * (2.0 + terms.sqrt() / 2.0);
         let sizes = self.kernel.gamma * (norm + self.max_norm);
         let dropped = if self.is_local() { Self::NEGLIGIBLE } else { T::MIN_EXPONENT };

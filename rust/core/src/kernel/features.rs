@@ -1,7 +1,9 @@
 //! A kernel matrix computed from features on demand.
 
+use std::ops::Range;
+
 use super::encoding::Encoding;
-use super::gram::Gram;
+use super::gram::{Gram, Memo};
 use super::locality::{Bounds, LEAF};
 use super::panels::{CHUNK, Panels, SECTION};
 use super::rows::Rows;
@@ -62,6 +64,25 @@ impl<'a, T: Real> FeatureGram<'a, T> {
         (TASK_WORK / BLOCK / self.encoding.cost()).min(by_memory).clamp(CHUNK, SECTION) / CHUNK * CHUNK
     }
 
+    fn panels(&self, exec: Exec, held: &[u32]) -> Result<Panels<T>> {
+        self.with_rows(exec, held, |rows, list| {
+            Panels::new(exec, &self.encoding, rows, &list.chunks(CHUNK).collect::<Vec<_>>())
+        })
+    }
+
+    /// Writes the values between the sweep's rows and the panels' to this `span` of each row of `out`.
+    fn store(&self, sweep: &Sweep<T>, panels: &Panels<T>, span: Range<usize>, out: &mut [&mut [T]]) {
+        if self.encoding.is_local() {
+            out.iter_mut().for_each(|row| row[span.clone()].fill(T::default()));
+        }
+        sweep.run(panels, &mut |chunk, first, tile| {
+            let count = CHUNK.min(span.len() - chunk * CHUNK);
+            for (out, values) in out[first..].iter_mut().zip(tile.values()) {
+                out[span.start + chunk * CHUNK..][..count].copy_from_slice(&values[..count]);
+            }
+        });
+    }
+
     /// Transposes `held`, and in parallel gives `task` a sweep over each block of `streamed` with that block's output.
     fn sweep<O: Send>(
         &self,
@@ -72,9 +93,7 @@ impl<'a, T: Real> FeatureGram<'a, T> {
         task: impl Fn(&Sweep<T>, &Panels<T>, O) + Sync,
     ) -> Result<()> {
         let exec = exec.sized(held.len().max(CHUNK) * streamed.len() * self.encoding.cost());
-        let panels = self.with_rows(exec, held, |rows, list| {
-            Panels::new(exec, &self.encoding, rows, &list.chunks(CHUNK).collect::<Vec<_>>())
-        })?;
+        let panels = self.panels(exec, held)?;
         exec.for_each(streamed.chunks(BLOCK).zip(outputs), |(block, output)| {
             self.with_rows(exec.sized(0), block, |rows, list| {
                 // Rows that lie far apart in the order would get a needlessly wide box from their leaves.
@@ -138,19 +157,45 @@ impl<T: Real> Gram<T> for FeatureGram<'_, T> {
         Ok(())
     }
 
+    /// Transposes the columns once. A few rows would fill their panels badly, and give an index lists too short to pay.
+    fn fill_again(
+        &self,
+        exec: Exec,
+        rows: &[u32],
+        columns: &[u32],
+        memo: &Memo,
+        room: usize,
+        out: &mut [&mut [T]],
+    ) -> Result<()> {
+        let (encoding, section) = (&self.encoding, self.section());
+        if rows.is_empty() || encoding.row_bytes() > room {
+            return self.fill(exec, rows, columns, out);
+        }
+        if memo.get().is_none() {
+            // Made outside the cell's lock, which a stolen task could otherwise find held.
+            let sections = exec.map(columns.chunks(section), |held| self.panels(exec, held))?;
+            memo.get_or_init(|| Box::new(sections));
+        }
+        let sections: &Vec<Panels<T>> = memo.get().and_then(|memo| memo.downcast_ref()).expect("this kernel wrote it");
+        let mut pieces: Vec<_> = out.iter_mut().map(|row| row[..columns.len()].chunks_mut(section)).collect();
+        let mut outputs: Vec<Vec<_>> =
+            sections.iter().map(|_| pieces.iter_mut().flat_map(Iterator::next).collect()).collect();
+        self.with_rows(exec, rows, |encoded, list| {
+            let tasks = sections.iter().zip(&mut outputs).flat_map(|(panels, out)| {
+                list.chunks(BLOCK).zip(out.chunks_mut(BLOCK)).map(move |task| (panels, task))
+            });
+            exec.sized(rows.len() * columns.len() * encoding.cost()).for_each(tasks, |(panels, (list, out))| {
+                self.store(&Sweep::new(encoding, encoded, list), panels, 0..out[0].len(), out);
+                Ok(())
+            })
+        })
+    }
+
     /// By symmetry, tiles can be stored as they come, with no transposition.
     fn fill_square(&self, exec: Exec, samples: &[u32], out: &mut [&mut [T]]) -> Result<()> {
         for (start, held) in (0..).step_by(self.section()).zip(samples.chunks(self.section())) {
             self.sweep(exec, held, samples, out.chunks_mut(BLOCK), |sweep, panels, out| {
-                if self.encoding.is_local() {
-                    out.iter_mut().for_each(|row| row[start..start + held.len()].fill(T::default()));
-                }
-                sweep.run(panels, &mut |chunk, first, tile| {
-                    let count = CHUNK.min(held.len() - chunk * CHUNK);
-                    for (out, values) in out[first..].iter_mut().zip(tile.values()) {
-                        out[start + chunk * CHUNK..][..count].copy_from_slice(&values[..count]);
-                    }
-                });
+                self.store(sweep, panels, start..start + held.len(), out);
             })?;
         }
         Ok(())

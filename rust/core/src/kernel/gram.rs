@@ -1,9 +1,15 @@
 //! What a solver may ask of a kernel matrix. Rows and columns are named by sample number.
 
+use std::any::Any;
+use std::sync::OnceLock;
+
 use super::extended::ExtendedPolynomial;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::simd::Real;
+
+/// What one [`Gram`] has noted about one list of columns.
+pub(crate) type Memo = OnceLock<Box<dyn Any + Send + Sync>>;
 
 /// A symmetric kernel matrix whose entries have precision `T`.
 pub(crate) trait Gram<T: Real>: Send + Sync {
@@ -13,6 +19,20 @@ pub(crate) trait Gram<T: Real>: Send + Sync {
     /// [`Self::fill`] with the same samples on both sides.
     fn fill_square(&self, exec: Exec, samples: &[u32], out: &mut [&mut [T]]) -> Result<()> {
         self.fill(exec, samples, samples, out)
+    }
+
+    /// [`Self::fill`] over columns that come again and again. What it works out about them may stay in `memo`, at a
+    /// cost of at most `room` bytes for each.
+    fn fill_again(
+        &self,
+        exec: Exec,
+        rows: &[u32],
+        columns: &[u32],
+        _memo: &Memo,
+        _room: usize,
+        out: &mut [&mut [T]],
+    ) -> Result<()> {
+        self.fill(exec, rows, columns, out)
     }
 
     /// `out[j] += Σ weights[i] K(sources[i], targets[j])`.

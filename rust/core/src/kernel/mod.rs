@@ -24,6 +24,7 @@ mod panels;
 mod products;
 mod rows;
 mod samples;
+mod signs;
 mod stored;
 mod survey;
 mod sweep;

@@ -3,6 +3,7 @@
 use super::encoding::{Encoding, Form};
 use super::locality::Bounds;
 use super::rows::Rows;
+use super::signs::SignPanel;
 use super::tail::InvertedIndex;
 use super::tile::panel_width;
 use super::transform::TOGETHER;
@@ -21,6 +22,8 @@ pub(super) struct Chunk<T> {
     pub lanes: usize,
     /// Dense forms: `[panel][column][lane]`, in panels of [`panel_width`]. Sparse form: `[column][lane]`.
     pub values: Buffer<T>,
+    /// The same as bytes, if the rows are all signs.
+    pub signs: Option<SignPanel>,
     pub offsets: [T; CHUNK],
     pub bounds: Option<Bounds>,
     /// The rows themselves, in the merged form.
@@ -71,6 +74,7 @@ impl<T: Real> Chunk<T> {
                 Form::Merged => unpacked.push(rows.rare(row).iter().map(|entry| (entry.0, entry.1.get())).collect()),
             }
         }
-        Ok(Self { lanes: padded, values: buffer, offsets, bounds: Bounds::of(encoding, rows, list), unpacked })
+        let signs = rows.are_signs.then(|| SignPanel::new(rows, list, encoding.width));
+        Ok(Self { lanes: padded, values: buffer, signs, offsets, bounds: Bounds::of(encoding, rows, list), unpacked })
     }
 }

@@ -1,7 +1,8 @@
 //! Rows that are centred and stored as an encoding prescribes.
 
-use super::encoding::{Encoding, Form};
+use super::encoding::{Encoding, Form, Measure};
 use super::grid;
+use super::signs::are_signs;
 use crate::data::{Matrix, RowReader, subtract};
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
@@ -30,6 +31,7 @@ struct SparsePart<T> {
     common: Entries<T>,
     /// By column.
     rare: Entries<T>,
+    are_signs: bool,
 }
 
 /// Encoded rows, numbered from zero.
@@ -38,6 +40,8 @@ pub(crate) struct Rows<T> {
     dense: Buffer<T>,
     sparse: Vec<SparsePart<T>>,
     norms: Vec<f64>,
+    /// Whether they are multiplied as sparse rows, have no rare entries, and all pass [`are_signs`].
+    pub(super) are_signs: bool,
 }
 
 impl<T: Real> Rows<T> {
@@ -48,14 +52,15 @@ impl<T: Real> Rows<T> {
         let parts = rows.chunks(PART).zip(norms.chunks_mut(PART));
         if matches!(encoding.form, Form::Sparse | Form::Merged) {
             let sparse = exec.map(parts, |(rows, norms)| Ok(encode_sparse(encoding, x, rows, norms)))?;
-            return Ok(Self { width, dense: Buffer::default(), sparse, norms });
+            let are_signs = encoding.measure == Measure::Product && sparse.iter().all(|part| part.are_signs);
+            return Ok(Self { width, dense: Buffer::default(), sparse, norms, are_signs });
         }
         let mut dense = Buffer::zeroed(rows.len().saturating_mul(width))?;
         exec.for_each(parts.zip(dense.chunks_mut(PART * width)), |((rows, norms), out)| {
             vectorized!(encoding.isa, _ => encode_dense(encoding, x, rows, norms, out));
             Ok(())
         })?;
-        Ok(Self { width, dense, sparse: Vec::new(), norms })
+        Ok(Self { width, dense, sparse: Vec::new(), norms, are_signs: false })
     }
 
     /// Whether the encoding could hold every row.
@@ -121,6 +126,7 @@ fn encode_sparse<T: Real>(encoding: &Encoding<T>, x: Matrix, rows: &[u32], norms
         part.common.ends.push(part.common.items.len());
         part.rare.ends.push(part.rare.items.len());
     }
+    part.are_signs = part.rare.items.is_empty() && (0..rows.len()).all(|row| are_signs(part.common.row(row)));
     part.common.items.shrink_to_fit();
     part.rare.items.shrink_to_fit();
     part

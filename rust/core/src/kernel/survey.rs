@@ -11,7 +11,7 @@ use crate::simd::{Isa, sum_pairs, vectorized};
 /// Sparse rows up to this width keep every column in the dense panels.
 const NARROW: usize = 512;
 /// In wider rows, a column is cheaper in the panels than in the inverted index above this share of non-zeros.
-const COMMON_SHARE: f64 = 0.07;
+const COMMON_SHARE: f64 = 0.05;
 const MAX_COMMON: usize = 1024;
 const TASK_SIZE: usize = 1 << 16;
 

@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::encoding::{Encoding, Form};
 use super::locality::Bounds;
-use super::panels::{CHUNK, Chunk, Panels};
+use super::panels::{CHUNK, Chunk, Panels, SECTION};
 use super::rows::Rows;
 use super::survey::distance;
 use super::tile;
@@ -60,7 +60,7 @@ impl<'a, T: Real> Sweep<'a, T> {
         let encoding = self.encoding;
         let (isa, passes, degree, scale) = (encoding.isa, encoding.passes, encoding.kernel.degree, encoding.scale());
         let (rare, stride) = self.rare_measures(panels);
-        let mut buffer = TileBuffer([[T::default(); CHUNK]; STRIP]);
+        let (mut buffer, zeros) = (TileBuffer([[T::default(); CHUNK]; STRIP]), [T::default(); CHUNK]);
         for (number, chunk) in panels.chunks.iter().enumerate() {
             if chunk.is_out_of_reach(self.bounds.as_ref(), encoding) {
                 continue;
@@ -68,23 +68,29 @@ impl<'a, T: Real> Sweep<'a, T> {
             let lanes = chunk.lanes;
             for (first, row_offsets) in (0..).step_by(STRIP).zip(self.offsets.chunks(STRIP)) {
                 let measures = &mut buffer.0;
-                self.measure(first..first + row_offsets.len(), chunk, measures);
-                if !rare.is_empty() {
-                    for (out, rare) in measures.iter_mut().zip(rare[first * stride..].chunks(stride)) {
-                        out.iter_mut().zip(&rare[number * CHUNK..][..CHUNK]).for_each(|(out, &rare)| *out += rare);
-                    }
-                }
+                let rare =
+                    if rare.is_empty() { (&zeros[..], 0) } else { (&rare[first * stride + number * CHUNK..], stride) };
+                self.measure(first..first + row_offsets.len(), chunk, rare, measures);
                 let lane_offsets = &chunk.offsets;
                 visit(number, first, Tile { isa, passes, degree, scale, row_offsets, lane_offsets, lanes, measures });
             }
         }
     }
 
-    fn measure(&self, strip: std::ops::Range<usize>, chunk: &Chunk<T>, out: &mut [[T; CHUNK]; STRIP]) {
+    fn measure(
+        &self,
+        strip: std::ops::Range<usize>,
+        chunk: &Chunk<T>,
+        rare: (&[T], usize),
+        out: &mut [[T; CHUNK]; STRIP],
+    ) {
         let Encoding { isa, measure, form, .. } = *self.encoding;
         match form {
             Form::Dense => tile::dense(isa, measure, &self.dense[strip], &chunk.values, out.as_flattened_mut()),
-            Form::Sparse => tile::sparse(isa, measure, &self.sparse[strip], &chunk.values, out.as_flattened_mut()),
+            Form::Sparse => match chunk.signs.as_ref().filter(|_| self.rows.are_signs) {
+                Some(signs) => signs.multiply(isa, &self.sparse[strip], out),
+                None => tile::sparse(isa, measure, &self.sparse[strip], &chunk.values, rare, out.as_flattened_mut()),
+            },
             Form::Grid { .. } => {
                 let rows = &self.dense[strip];
                 let as_single: [&[f32]; STRIP] = std::array::from_fn(|r| cast_slice(rows[r.min(rows.len() - 1)]));
@@ -112,8 +118,9 @@ impl<'a, T: Real> Sweep<'a, T> {
         // The padding keeps the rows from falling into the same cache sets.
         let stride = panels.chunks.len() * CHUNK + 16;
         let Some(index) = &panels.index else { return (Vec::new(), stride) };
-        let mut measures = vec![T::default(); self.list.len() * stride];
-        for (&row, out) in self.list.iter().zip(measures.chunks_mut(stride)) {
+        let mut measures = vec![T::default(); self.list.len() * stride + SECTION];
+        for (first, &row) in (0..).step_by(stride).zip(self.list) {
+            let out = measures[first..].first_chunk_mut().expect("a section's room follows the last row");
             index.add_measures(self.encoding.measure, self.rows.rare(row), out);
         }
         (measures, stride)

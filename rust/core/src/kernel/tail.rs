@@ -1,59 +1,101 @@
 //! An inverted index over the rare columns of very wide sparse rows.
 
 use super::encoding::Measure;
-use super::panels::CHUNK;
+use super::panels::{CHUNK, SECTION};
 use super::rows::Rows;
-use crate::simd::Real;
+use crate::simd::{Real, prefetch};
 
-#[derive(Clone, Copy, Default)]
-struct Posting<T> {
-    column: u32,
-    /// Chunk number times [`CHUNK`], plus lane.
-    position: u32,
-    value: T,
+const VACANT: u32 = u32::MAX;
+
+/// Gives each column a slot, in space that grows with the number of postings and not with that of the columns.
+enum Slots {
+    /// The column itself. All columns from this one on share an empty slot.
+    Direct(u32),
+    /// By linear probing in a table of columns that is at most half full. An absent column gets a vacant slot.
+    Hashed(Vec<u32>),
 }
 
-/// Postings hashed by column, so that size and building time do not depend on the number of columns.
+impl Slots {
+    fn new(postings: usize, last_column: u32) -> Self {
+        if last_column as usize <= 4 * postings + SECTION {
+            Self::Direct(last_column + 1)
+        } else {
+            Self::Hashed(vec![VACANT; (2 * postings).next_power_of_two()])
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Direct(end) => *end as usize + 1,
+            Self::Hashed(columns) => columns.len(),
+        }
+    }
+
+    #[inline(always)]
+    fn find(&self, column: u32) -> usize {
+        match self {
+            Self::Direct(end) => column.min(*end) as usize,
+            Self::Hashed(columns) => {
+                let mut slot = ((u64::from(column.wrapping_mul(0x9E37_79B1)) * columns.len() as u64) >> 32) as usize;
+                // One test for both ends of the search leaves collisions as the only branch that is hard to predict.
+                while (columns[slot] ^ column).min(columns[slot] ^ VACANT) != 0 {
+                    slot = (slot + 1) & (columns.len() - 1);
+                }
+                slot
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn claim(&mut self, column: u32) -> usize {
+        let slot = self.find(column);
+        if let Self::Hashed(columns) = self {
+            columns[slot] = column;
+        }
+        slot
+    }
+}
+
 pub(super) struct InvertedIndex<T> {
-    shift: u32,
+    slots: Slots,
+    /// Where each slot's postings start.
     starts: Vec<u32>,
-    postings: Vec<Posting<T>>,
-}
-
-#[inline(always)]
-fn bucket(column: u32, shift: u32) -> usize {
-    (column.wrapping_mul(0x9E37_79B1) >> shift) as usize
+    /// A position, which is the chunk's number times [`CHUNK`] plus the lane, and the value there.
+    postings: Vec<(u32, T)>,
 }
 
 impl<T: Real> InvertedIndex<T> {
-    /// `None` if the listed rows have no rare entries.
+    /// `None` if the listed rows, which fill a [`SECTION`] at most, have no rare entries.
     pub fn new(rows: &Rows<T>, lists: &[&[u32]]) -> Option<Self> {
-        let placed = || (0..).step_by(CHUNK).zip(lists).flat_map(|(first, list)| (first..).zip(list.iter()));
-        let count: usize = placed().map(|(_, &row)| rows.rare(row).len()).sum();
-        if count == 0 {
-            return None;
+        assert!(lists.len() * CHUNK <= SECTION);
+        let positions = (0..).step_by(CHUNK).zip(lists).flat_map(|(first, list)| (first..).zip(list.iter()));
+        let placed: Vec<(u32, &[(u32, T)])> = positions.map(|(position, &row)| (position, rows.rare(row))).collect();
+        let last_column = placed.iter().filter_map(|(_, entries)| Some(entries.last()?.0)).max()?;
+        let count = placed.iter().map(|(_, entries)| entries.len()).sum();
+        let mut slots = Slots::new(count, last_column);
+        let mut starts = vec![0u32; slots.len() + 2];
+        for (_, entries) in &placed {
+            entries.iter().for_each(|entry| starts[slots.claim(entry.0) + 2] += 1);
         }
-        let bits = (2 * count).next_power_of_two().ilog2().clamp(12, 18);
-        let shift = 32 - bits;
-        let mut starts = vec![0u32; (1 << bits) + 2];
-        for (_, &row) in placed() {
-            rows.rare(row).iter().for_each(|entry| starts[bucket(entry.0, shift) + 2] += 1);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut postings = vec![Posting::default(); count];
-        for (position, &row) in placed() {
-            for &(column, value) in rows.rare(row) {
-                let next = &mut starts[bucket(column, shift) + 1];
-                postings[*next as usize] = Posting { column, position, value };
+        let mut postings = vec![(0, T::default()); count];
+        for (position, entries) in placed {
+            for &(column, value) in entries {
+                let next = &mut starts[slots.find(column) + 1];
+                postings[*next as usize] = (position, value);
                 *next += 1;
             }
         }
-        Some(Self { shift, starts, postings })
+        Some(Self { slots, starts, postings })
     }
 
     /// Adds to `out[position]` the measure between `entries` and each indexed row.
     #[inline(never)]
-    pub fn add_measures(&self, measure: Measure, entries: &[(u32, T)], out: &mut [T]) {
+    pub fn add_measures(&self, measure: Measure, entries: &[(u32, T)], out: &mut [T; SECTION]) {
         match measure {
             Measure::Overlap => self.add(entries, out, |x, z| {
                 let (x, z) = (x.get(), z.get());
@@ -64,21 +106,22 @@ impl<T: Real> InvertedIndex<T> {
     }
 
     #[inline(always)]
-    fn add(&self, entries: &[(u32, T)], out: &mut [T], term: impl Fn(T, T) -> T) {
-        for entries in entries.chunks(64) {
-            // Looking all buckets up first, without a branch, lets their cache misses overlap.
-            let (mut hits, mut count) = ([(0, 0, 0, T::default()); 64], 0);
+    fn add(&self, entries: &[(u32, T)], out: &mut [T; SECTION], term: impl Fn(T, T) -> T) {
+        const RUN: usize = 64;
+        let mut hits = [(&self.postings[..0], T::default()); RUN];
+        for entries in entries.chunks(RUN) {
+            // Looking all lists up first, without a branch, lets their cache misses overlap.
+            let mut count = 0;
             for &(column, value) in entries {
-                let at = bucket(column, self.shift);
-                let (start, end) = (self.starts[at], self.starts[at + 1]);
-                hits[count] = (start, end, column, value);
+                let slot = self.slots.find(column);
+                let (start, end) = (self.starts[slot] as usize, self.starts[slot + 1] as usize);
+                prefetch(&self.postings[start..], 128);
+                hits[count % RUN] = (&self.postings[start..end], value);
                 count += usize::from(start < end);
             }
-            for &(start, end, column, value) in &hits[..count] {
-                for posting in &self.postings[start as usize..end as usize] {
-                    let matches = posting.column == column;
-                    out[posting.position as usize] +=
-                        term(value, std::hint::select_unpredictable(matches, posting.value, T::default()));
+            for &(postings, value) in &hits[..count] {
+                for &(position, other) in postings {
+                    out[position as usize % SECTION] += term(value, other);
                 }
             }
         }

@@ -52,7 +52,7 @@ fn block<T: Real>(rows: usize, columns: usize, fill: impl FnOnce(&mut [&mut [T]]
     values
 }
 
-/// Checks all three operations against the encoding's own error bound.
+/// Checks every operation against the encoding's own error bound.
 fn check<T: Real>(exec: Exec, gram: &FeatureGram<T>, data: &Data, expected: &[f64]) {
     let (all, encoding) = (data.samples(), gram.encoding());
     // The scalar sums round too.
@@ -65,6 +65,11 @@ fn check<T: Real>(exec: Exec, gram: &FeatureGram<T>, data: &Data, expected: &[f6
     );
     let transposed = block(all.len(), all.len(), |out| gram.fill(exec, &all, &all, out));
     assert!(encoding.is_local() || transposed == square, "{context:?}");
+    let memo = gram::Memo::new();
+    for rows in [&all[..1], &all] {
+        let again = block(rows.len(), all.len(), |out| gram.fill_again(exec, rows, &all, &memo, usize::MAX, out));
+        assert!(memo.get().is_some() && (encoding.is_local() || square.starts_with(&again)), "{context:?}");
+    }
     let weights: Vec<f64> = all.iter().map(|&sample| f64::from(sample).cos()).collect();
     for targets in [&all[..], &all[..1]] {
         let mut sums = vec![1.0; targets.len()];
@@ -139,9 +144,24 @@ fn pixels_use_the_integer_grid() {
 
 #[test]
 fn sparse_rows_are_right_with_and_without_rare_columns() {
-    for columns in [90, 3000] {
-        let data = Data::new(150, columns, |random, _, column| {
+    // The last has so few postings for its width that its index is hashed.
+    for (rows, columns) in [(150, 90), (150, 3000), (30, 20_000)] {
+        let data = Data::new(rows, columns, |random, _, column| {
             if random.random_bool(1.0 / (1.0 + column as f64 / 3.0)) { random.random_range(-1.0..2.0) } else { 0.0 }
+        });
+        for &kind in KINDS {
+            assert!(check_encodings(&data, kind, 0.04).contains(&Form::Sparse));
+        }
+    }
+}
+
+#[test]
+fn indicators_are_right_alone_and_beside_other_rows() {
+    // The last row has a value that is no sign, or more signs than a byte can sum, or is like the rest.
+    for last in [Some(0.5), Some(1.0), None] {
+        let data = Data::new(150, 200, |random, row, column| {
+            let usual = f64::from(random.random_bool(if column < 5 { 0.8 } else { 0.05 }));
+            last.filter(|_| row == 149).unwrap_or(usual)
         });
         for &kind in KINDS {
             assert!(check_encodings(&data, kind, 0.04).contains(&Form::Sparse));

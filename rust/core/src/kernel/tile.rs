@@ -124,23 +124,41 @@ fn dense_tile<S: Simd, T: Real, F: Step<T>, const R: usize>(simd: S, rows: [&[T]
 }
 
 /// `out[r * CHUNK + lane] = measure(rows[r], lane)` for sparse rows against one panel that is [`CHUNK`] wide.
-pub(super) fn sparse<T: Real>(isa: Isa, measure: Measure, rows: &[&[(u32, T)]], panel: &[T], out: &mut [T]) {
+///
+/// Each row's sums begin at its part of `starts`, which come with the distance from one row's to the next.
+pub(super) fn sparse<T: Real>(
+    isa: Isa,
+    measure: Measure,
+    rows: &[&[(u32, T)]],
+    panel: &[T],
+    starts: (&[T], usize),
+    out: &mut [T],
+) {
     match measure {
-        Measure::Overlap => vectorized!(isa, simd => sparse_strip::<_, T, Overlap>(simd, rows, panel, out)),
-        _ => vectorized!(isa, simd => sparse_strip::<_, T, Product>(simd, rows, panel, out)),
+        Measure::Overlap => vectorized!(isa, simd => sparse_strip::<_, T, Overlap>(simd, rows, panel, starts, out)),
+        _ => vectorized!(isa, simd => sparse_strip::<_, T, Product>(simd, rows, panel, starts, out)),
     }
 }
 
 #[inline(always)]
-fn sparse_strip<S: Simd, T: Real, F: Step<T>>(simd: S, rows: &[&[(u32, T)]], panel: &[T], out: &mut [T]) {
+fn sparse_strip<S: Simd, T: Real, F: Step<T>>(
+    simd: S,
+    rows: &[&[(u32, T)]],
+    panel: &[T],
+    (starts, stride): (&[T], usize),
+    out: &mut [T],
+) {
     const MAX_SUMS: usize = 8;
     let lanes = lanes_of::<T, S>(simd);
     let vectors = MAX_SUMS.min(CHUNK / lanes);
     let (columns, _) = panel.as_chunks::<CHUNK>();
     for first in (0..CHUNK).step_by(vectors * lanes) {
         let first = first.min(CHUNK - vectors * lanes); // a no-op that lets the compiler drop the bounds checks
-        for (row, out) in rows.iter().zip(out.as_chunks_mut::<CHUNK>().0) {
-            let mut sums = [constant::<T, S>(simd, 0.0); MAX_SUMS];
+        for (r, (row, out)) in rows.iter().zip(out.as_chunks_mut::<CHUNK>().0).enumerate() {
+            let (mut sums, starts) = ([constant::<T, S>(simd, 0.0); MAX_SUMS], &starts[r * stride..][..CHUNK]);
+            for v in 0..vectors {
+                sums[v] = load(simd, &starts[first + v * lanes..]);
+            }
             for &(place, value) in *row {
                 let (x, column) = (splat(simd, value), &columns[place as usize][first..][..vectors * lanes]);
                 for v in 0..vectors {

@@ -7,7 +7,7 @@
 use super::answers::answer;
 use super::chains::{Study, Weighing};
 use super::plan::{Cell, Cells, Plan};
-use crate::data::{Outcomes, Weights, check_values};
+use crate::data::{Matrix, Outcomes, Weights, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::{Buffer, Exec};
 use crate::kernel::{Access, Gamma, Kernel, KernelSpec, KernelUse, Measures, Samples, TrainingKernel};
@@ -15,7 +15,7 @@ use crate::machine::{FitOptions, Machine};
 use crate::model::Task;
 use crate::multiclass::Labels;
 
-/// Rows with fewer values than this give kernel values about as fast as memory does.
+/// Rows with fewer values than this give kernel values about as fast as memory does. A sparse value counts twice.
 const STORING_BREAK_EVEN: usize = 64;
 
 /// One setting to try.
@@ -124,7 +124,8 @@ fn is_worth_storing(samples: Samples, study: &Study) -> Result<bool> {
     const ROWS_PER_USE: usize = 400;
     let rows: usize = study.classes.iter().map(Vec::len).sum();
     let uses = study.candidates.len() * study.plan.folds.len() * (study.classes.len().max(2) - 1);
-    let is_costly = !matches!(samples, Samples::Features(x, _) if x.row_size() < STORING_BREAK_EVEN);
+    let size = |x: Matrix| x.row_size() * if x.is_sparse() { 2 } else { 1 };
+    let is_costly = !matches!(samples, Samples::Features(x, _) if size(x) < STORING_BREAK_EVEN);
     let options = study.options;
     Ok(is_costly
         && options.access() != Access::Weights
