@@ -113,6 +113,19 @@ def test_wide_sparse_rows_converge_by_default(loss, penalty, C):
     assert achieved(model.fit(X, y), X, y, weights) <= optimum(model, used, y, weights) * (1 + 1.01e-4)
 
 
+def test_the_l1_penalty_takes_few_steps_on_documents_of_one_length():
+    """Their features sum to a constant, and so nearly repeat the intercept, on which coordinate descent crawls."""
+    random, (rows, words, length) = np.random.RandomState(0), (12_000, 4000, 30)
+    drawn = (words ** random.rand(rows * length)).astype(int) - 1
+    X = sparse.csr_matrix((np.full(drawn.size, 0.2), (np.arange(drawn.size) // length, drawn)), (rows, words))
+    y = np.sign((scores := X @ random.randn(words) + random.randn(rows)) - np.median(scores))
+    model = LinearSVC(penalty="l1", tol=1e-6).fit(X, y)
+    w, pulls = model.coef_[0], 2 * y * np.maximum(1 - y * model.decision_function(X), 0)
+    assert model.n_iter_ < 20
+    assert abs(X.T @ pulls).max() < 1 + 1e-4
+    np.testing.assert_allclose((X.T @ pulls)[w != 0], np.sign(w[w != 0]), atol=1e-4)
+
+
 def crammer_singer(model, X, y, W, b):
     scores = X @ W.T + (np.ones((len(y), 1)) @ cp.reshape(b, (1, -1), order="C") if model.fit_intercept else 0)
     own = np.eye(y.max() + 1)[y]

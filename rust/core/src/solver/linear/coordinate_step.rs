@@ -1,37 +1,43 @@
 //! The Newton direction under the L1 penalty: coordinate descent on the quadratic model, within a growing working set.
 //!
-//! Where correlated features make that crawl, the signs found so far are held and the rest is solved for directly.
+//! Where correlated features make that crawl, the signs found so far are held and the rest is solved for together:
+//! directly if the weights are few, and by conjugate gradients if not.
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::Problem;
+use super::columns::{Columns, Entry};
 use super::newton_step::{TrackedHessian, is_hessian_affordable};
 use super::penalty::Regularizer;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::linalg::{Factor, Products, Symmetric};
+use crate::linalg::{Factor, Products, Symmetric, conjugate_gradient};
+use crate::simd::dot;
 
 const MIN_WORKING_SET: usize = 256;
 const MAX_PASSES: usize = 120;
 /// Passes between attempts at a direct solve, and the most weights that one takes on.
 const DIRECT: (usize, usize) = (30, 1200);
+/// Passes between runs of conjugate gradients, while each pass moves by more than this share of the one before.
+const CRAWLING: (usize, f64) = (2, 0.5);
+const MAX_GRADIENT_STEPS: usize = 40;
 /// The model is solved until its steps have shrunk by this factor.
 const REDUCTION: f64 = 0.05;
 
 pub(super) struct CoordinateStep {
-    hessian: Option<TrackedHessian>,
+    source: Source,
     /// Each weight's curvature if every example were on the margin, for a kinked loss. The model gets a share of it,
     /// `damping`, since it may otherwise have none at all.
     full_curvatures: Option<Vec<f64>>,
     damping: f64,
 }
 
-/// Columns of `sqrt(curvature) X`, for the working set and the examples that have curvature.
-struct Columns {
-    starts: Vec<usize>,
-    entries: Vec<(u32, f32)>,
+enum Source {
+    Hessian(TrackedHessian),
+    /// All columns of `X`; and those of `sqrt(curvature) X` in the working set.
+    Columns(Columns, Columns),
 }
 
 /// The Hessian on the working set, and `state`: enough of its product with the step to read any entry of that quickly.
@@ -39,51 +45,14 @@ enum Curvature<'a> {
     /// The state is that product.
     Explicit(&'a Symmetric, &'a [usize]),
     /// The state is the columns' product with the step.
-    Implicit(Columns),
-}
-
-impl Columns {
-    fn new(products: Products, curvatures: &[f64], set: &[usize]) -> Result<(Self, usize)> {
-        // Features outside the set go to one more column, which is never read, so that no branch is needed.
-        let mut places = vec![set.len() as u32; products.width()];
-        (0..).zip(set).for_each(|(place, &j)| places[j] = place);
-        let (mut listed, mut ends) = (Vec::new(), Vec::new());
-        let (mut starts, mut row_entries) = (vec![0; set.len() + 2], Vec::new());
-        for (&row, curvature) in products.rows.iter().zip(curvatures).filter(|example| *example.1 > 0.0) {
-            let (row, root, mut count) = (products.design.row(row), curvature.sqrt(), 0);
-            row_entries.resize(row_entries.len().max(row.len() + 2), (0, 0.0));
-            let mut add = |column: usize, value: f64| {
-                row_entries[count] = (places[column], (root * value) as f32);
-                count += usize::from((places[column] as usize != set.len()) & (value != 0.0));
-            };
-            row.for_each(&mut add);
-            add(products.width() - 1, 1.0);
-            listed.extend_from_slice(&row_entries[..count]);
-            ends.push(listed.len());
-        }
-        products.exec.check()?;
-        listed.iter().for_each(|&(place, _): &(u32, f32)| starts[place as usize + 2] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut entries = vec![(0, 0.0); listed.len()];
-        for (example, (first, &end)) in (0..).zip([0].iter().chain(&ends).zip(&ends)) {
-            for &(place, value) in &listed[*first..end] {
-                entries[starts[place as usize + 1]] = (example, value);
-                starts[place as usize + 1] += 1;
-            }
-        }
-        Ok((Self { starts, entries }, ends.len()))
-    }
-
-    fn column(&self, place: usize) -> &[(u32, f32)] {
-        &self.entries[self.starts[place]..self.starts[place + 1]]
-    }
+    Implicit(&'a Columns),
 }
 
 impl Curvature<'_> {
     /// One entry of the Hessian's product with the step.
     fn read(&self, place: usize, state: &[f64]) -> f64 {
         let Self::Implicit(columns) = self else { return state[place] };
-        let term = |&(example, value): &(u32, f32)| f64::from(value) * state[example as usize];
+        let term = |entry: &Entry| f64::from(entry.value) * state[entry.example as usize];
         let (groups, rest) = columns.column(place).as_chunks::<4>();
         let sums = groups.iter().fold([0.0; 4], |sums, group| std::array::from_fn(|k| sums[k] + term(&group[k])));
         sums.iter().sum::<f64>() + rest.iter().map(term).sum::<f64>()
@@ -97,14 +66,14 @@ impl Curvature<'_> {
             Self::Implicit(columns) => columns
                 .column(place)
                 .iter()
-                .for_each(|&(example, value)| state[example as usize] += amount * f64::from(value)),
+                .for_each(|entry| state[entry.example as usize] += amount * f64::from(entry.value)),
         }
     }
 
     fn diagonal(&self, place: usize) -> f64 {
         match self {
             Self::Explicit(hessian, set) => hessian.at(set[place], set[place]).max(0.0),
-            Self::Implicit(columns) => columns.column(place).iter().map(|entry| f64::from(entry.1).powi(2)).sum(),
+            Self::Implicit(columns) => columns.column(place).iter().map(|entry| f64::from(entry.value).powi(2)).sum(),
         }
     }
 }
@@ -133,7 +102,11 @@ impl CoordinateStep {
         let full_curvatures =
             problem.loss.is_kinked().then(|| products.hessian_diagonal(&problem.costs).map(full)).transpose()?;
         let is_tall = is_hessian_affordable(products) && super::suits_newton(products);
-        Ok(Self { hessian: is_tall.then(TrackedHessian::default), full_curvatures, damping: 1e-3 })
+        let source = match is_tall {
+            true => Source::Hessian(TrackedHessian::default()),
+            false => Source::Columns(Columns::new(products)?, Columns::default()),
+        };
+        Ok(Self { source, full_curvatures, damping: 1e-3 })
     }
 
     /// Trusts the model more after a whole step, and less after a short one.
@@ -166,10 +139,13 @@ impl CoordinateStep {
         set.extend(violators.into_iter().take(room));
         set.sort_unstable();
 
-        let (curvature, state_size) = match &mut self.hessian {
-            Some(hessian) => (Curvature::Explicit(hessian.at(products, curvatures)?, &set), set.len()),
-            None => Columns::new(products, curvatures, &set)
-                .map(|(columns, examples)| (Curvature::Implicit(columns), examples))?,
+        let (curvature, state_size) = match &mut self.source {
+            Source::Hessian(hessian) => (Curvature::Explicit(hessian.at(products, curvatures)?, &set), set.len()),
+            Source::Columns(all, scaled) => {
+                let roots: Vec<f32> = curvatures.iter().map(|curvature| curvature.sqrt() as f32).collect();
+                scaled.select(products.exec, all, &set, &roots)?;
+                (Curvature::Implicit(scaled), curvatures.len())
+            }
         };
         let coordinate = |(place, &j): (usize, &usize)| {
             let diagonal = curvature.diagonal(place);
@@ -218,6 +194,7 @@ impl Model<'_> {
     fn solve(&mut self, exec: Exec) -> Result<()> {
         let (mut order, mut first): (Vec<usize>, _) = ((0..self.coordinates.len()).collect(), None);
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let (mut previous, mut patience) = (f64::INFINITY, CRAWLING.0);
         for pass in 1..=MAX_PASSES {
             exec.check()?;
             order.shuffle(&mut random);
@@ -233,8 +210,63 @@ impl Model<'_> {
             // With an explicit Hessian the direct solve is cheap, and small steps prove little if features correlate.
             if pass % DIRECT.0 == 0 || is_solved && matches!(self.curvature, Curvature::Explicit(..)) {
                 self.solve_directly(exec)?;
+            } else if pass > patience
+                && moved > CRAWLING.1 * previous
+                && matches!(self.curvature, Curvature::Implicit(_))
+            {
+                self.solve_roughly(exec)?;
+                patience = pass + CRAWLING.0;
             }
+            previous = moved;
             if is_solved || exec.out_of_time() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The weights that are not held at zero.
+    fn support(&self) -> Vec<usize> {
+        let is_held = |coordinate: &Coordinate| coordinate.value != 0.0 || coordinate.threshold == 0.0;
+        (0..self.coordinates.len()).filter(|&place| is_held(&self.coordinates[place])).collect()
+    }
+
+    /// Minus the model's slope along a weight of the support.
+    fn downhill(&self, place: usize) -> f64 {
+        -self.slope(place) - self.coordinates[place].threshold * self.coordinates[place].value.signum()
+    }
+
+    /// The model's Hessian on the `support`, times a step.
+    fn times(&self, exec: Exec, support: &[usize], step: &[f64]) -> Result<Vec<f64>> {
+        exec.check()?;
+        let mut state = vec![0.0; self.state.len()];
+        support.iter().zip(step).for_each(|(&place, &amount)| self.curvature.add_step(place, amount, &mut state));
+        let entry = |(&place, amount): (&usize, &f64)| {
+            self.curvature.read(place, &state) + self.coordinates[place].damping * amount
+        };
+        Ok(support.iter().zip(step).map(entry).collect())
+    }
+
+    /// Moves the non-zero weights toward their joint optimum for the present signs. None goes past zero.
+    fn solve_roughly(&mut self, exec: Exec) -> Result<()> {
+        let (support, coordinates) = (self.support(), &self.coordinates);
+        let downhill: Vec<f64> = support.iter().map(|&place| self.downhill(place)).collect();
+        let multiply = |step: &[f64]| Ok(Some(self.times(exec, &support, step)?).filter(|_| !exec.out_of_time()));
+        let precondition = |residual: &mut [f64]| {
+            residual.iter_mut().zip(&support).for_each(|(residual, &place)| *residual /= coordinates[place].curvature);
+        };
+        let whole = conjugate_gradient(downhill.clone(), multiply, precondition, 2.0 * REDUCTION, MAX_GRADIENT_STEPS)?;
+        for length in [1.0, 0.3, 0.1] {
+            let clipped = |(&place, whole): (&usize, &f64)| {
+                let Coordinate { value, threshold, .. } = coordinates[place];
+                if threshold > 0.0 && (value + length * whole) * value < 0.0 { -value } else { length * whole }
+            };
+            let step: Vec<f64> = support.iter().zip(&whole).map(clipped).collect();
+            if dot(&step, &self.times(exec, &support, &step)?) < 2.0 * dot(&step, &downhill) {
+                support
+                    .into_iter()
+                    .zip(step)
+                    .for_each(|(place, step)| self.set(place, self.coordinates[place].value + step));
                 break;
             }
         }
@@ -243,9 +275,7 @@ impl Model<'_> {
 
     /// Moves the non-zero weights to their joint optimum for the present signs, dropping those that reach zero.
     fn solve_directly(&mut self, exec: Exec) -> Result<()> {
-        let is_held = |coordinate: &Coordinate| coordinate.value != 0.0 || coordinate.threshold == 0.0;
-        let support: Vec<usize> =
-            (0..self.coordinates.len()).filter(|&place| is_held(&self.coordinates[place])).collect();
+        let support = self.support();
         if support.len() > DIRECT.1 {
             return Ok(());
         }
@@ -264,11 +294,7 @@ impl Model<'_> {
         let mut left: Vec<usize> = (0..support.len()).collect();
         for _ in 0..(200_000_000 / support.len().pow(3).max(1)).clamp(2, 50) {
             exec.check()?;
-            let downhill = |&at: &usize| {
-                -self.slope(support[at])
-                    - self.coordinates[support[at]].threshold * self.coordinates[support[at]].value.signum()
-            };
-            let mut step: Vec<f64> = left.iter().map(downhill).collect();
+            let mut step: Vec<f64> = left.iter().map(|&at| self.downhill(support[at])).collect();
             Factor::new(left.len(), |i, j| block[left[i]][left[j]])?.solve(&mut step);
             let reach = |k: usize| {
                 let Coordinate { value, threshold, .. } = self.coordinates[support[left[k]]];

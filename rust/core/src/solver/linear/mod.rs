@@ -8,6 +8,7 @@
 //! tolerance bounds the duality gap as a share of the objective, so it certifies the solution whatever found it.
 
 mod certificate;
+mod columns;
 mod coordinate_step;
 mod dual_descent;
 mod interior;
