@@ -113,9 +113,7 @@ def test_kernel_models_go_both_ways(run, flags, labels):
         np.testing.assert_array_equal(read_output(True)[0], predictions)
         np.testing.assert_allclose(read_output(True)[1], probabilities, rtol=1e-5)
         by_label = np.array(probabilities)[:, np.argsort(real.get_labels() if labels else [1, -1])]
-        # Where LIBSVM's coupling stops depends on the order of the classes, and the estimator sorts them.
-        is_reordered = len(labels) > 2 and list(labels) != sorted(labels)
-        np.testing.assert_allclose(estimator.predict_proba(files.X), by_label, atol=5e-3 if is_reordered else 2e-7)
+        np.testing.assert_allclose(estimator.predict_proba(files.X), by_label, atol=2e-7)
     headers = [Path(name).read_text().split("\nSV\n")[0].splitlines() for name in ("theirs", "ours")]
     assert [line.split()[0] for line in headers[0]] == [line.split()[0] for line in headers[1]]
     assert not labels or libsvm.svm_load_model("theirs").get_labels() == real.get_labels()

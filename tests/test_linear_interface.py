@@ -130,6 +130,33 @@ def test_predictions_follow_the_public_weights():
     np.testing.assert_allclose(model.decision_function(X), model.intercept_[0])
 
 
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("classes", [2, 3, 11])
+@pytest.mark.parametrize("rows", [1, 5, 1200])
+def test_decisions_are_products_in_every_container_and_batch(container, classes, rows):
+    X, y = problem_for(LinearSVC(), 1200, 23, classes)
+    model, X = LinearSVC(tol=0.1).fit(X, y), np.rint(3 * X[:rows]).clip(0)
+    expected = X @ model.coef_.T + model.intercept_
+    found = model.decision_function(CONTAINERS[container](X))
+    np.testing.assert_allclose(found.reshape(expected.shape), expected, atol=1e-12)
+    np.testing.assert_array_equal(model.decision_function(CONTAINERS[container](X[:1])), found[:1])
+
+
+@pytest.mark.parametrize("labels", [(False, True), (7, -3), (0.0, 2.0), (1, 5, 9)])
+def test_many_labels_are_read_like_few(labels):
+    X = noisy(3000, 2)[0]
+    y = np.array(labels)[np.digitize(X[:, 0], [0, 1][: len(labels) - 1])]
+    model = LinearSVC(C=100).fit(X, y)
+    np.testing.assert_array_equal(model.classes_, np.unique(y), strict=True)
+    assert model.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(("label", "cause"), [(0.5, "continuous"), (np.inf, "infinity"), (np.nan, "NaN")])
+def test_a_bad_label_among_many_is_refused(label, cause):
+    with pytest.raises(ValueError, match=cause):
+        LinearSVC().fit(noisy(3000, 2)[0], np.tile([0, label], 1500))
+
+
 def test_support_vectors_are_the_rows_within_the_margin():
     X, y = noisy(300, 3)
     model = LinearSVC(loss="hinge").fit(X, y)

@@ -9,6 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from .samples import dense
 from .types import Array, ClassWeight, Data, Floats, Numbers
 
+_MANY_LABELS = 2000
+
 
 class Outcomes(NamedTuple):
     """What the core is told of the rows, besides X."""
@@ -63,6 +65,11 @@ def check_labels(estimator: object, y: Data) -> tuple[Array, Numbers]:
     """Return the sorted classes, and each row's position among them."""
     y = as_vector(estimator, y)
     kind = y.dtype.kind
+    if kind in "biuf" and len(y) > _MANY_LABELS:
+        # Two classes, the usual case, need no sort.
+        ends = np.array([y.min(), y.max()])
+        if ends[0] < ends[1] and ((y == ends[0]) | (is_second := y == ends[1])).all():
+            return check_labels(estimator, ends)[0], is_second.astype(np.uint32)
     if kind not in "biuU" and not (kind == "f" and np.isfinite(y).all() and (y == np.rint(y)).all()):
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)

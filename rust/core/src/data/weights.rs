@@ -1,12 +1,14 @@
 //! Sample weights. A row of weight k counts as k copies of itself, so a row of weight zero is not there at all.
 
+use std::sync::Arc;
+
 use crate::error::{Result, ensure};
 
 /// Checked weights, and the rows that they leave in.
 #[derive(Clone, Debug)]
 pub(crate) struct Weights {
-    values: Vec<f64>,
-    rows: Vec<u32>,
+    values: Arc<Vec<f64>>,
+    rows: Arc<Vec<u32>>,
 }
 
 impl Weights {
@@ -25,7 +27,7 @@ impl Weights {
             kept.retain(|&row| values[row as usize] > 0.0);
         }
         ensure!(!kept.is_empty(), "Sample weights must contain at least one non-zero number; every weight is zero.");
-        let weights = Self { values, rows: kept };
+        let weights = Self { values: Arc::new(values), rows: Arc::new(kept) };
         ensure!(weights.total().is_finite(), "sample_weight is too large: its sum overflows");
         Ok(weights)
     }

@@ -85,7 +85,9 @@ impl Products<'_> {
         add: impl Fn(&[u32], &[f64], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
         let entries = total.len();
-        let parts = (work / (TASK_WORK + 3 * entries)).min(MAX_PARTIAL_ENTRIES / entries).clamp(1, MAX_PARTS);
+        // A second part halves the time, and so pays sooner than later ones do.
+        let worth = work as f64 / (TASK_WORK + 3 * entries) as f64;
+        let parts = (worth.max((2.0 * worth).min(2.0)) as usize).min(MAX_PARTIAL_ENTRIES / entries).clamp(1, MAX_PARTS);
         let size = self.rows.len().div_ceil(if parts > 1 { parts / 2 * 2 } else { 1 }).max(1);
         // The first part needs no sum of its own.
         let outputs = [Some(&mut *total)].into_iter().chain(std::iter::repeat_with(|| None));

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::hyperplanes::products;
+use super::hyperplanes::Hyperplanes;
 use super::pairs::first_highest;
 use crate::data::{Matrix, check_values};
 use crate::error::{Result, ensure};
 use crate::exec::{Runtime, try_with_capacity};
+use crate::simd::add_scaled;
 
 /// Multiply-adds in one task.
 const TASK_WORK: usize = 1 << 17;
@@ -59,11 +60,13 @@ impl<'a> LinearModel<'a> {
 
     /// Each row's class: that of the highest function or, with only one, class 1 where it is positive.
     pub fn classify(&self, x: Matrix, runtime: &Runtime) -> Result<Vec<u32>> {
-        self.run(x, runtime, 1, |values, out| {
-            out[0] = if values.len() == 1 { u32::from(values[0] > 0.0) } else { first_highest(values) };
+        self.run(x, runtime, 1, |values, out| match self.intercepts.len() {
+            1 => out.iter_mut().zip(values).for_each(|(out, &value)| *out = u32::from(value > 0.0)),
+            count => out.iter_mut().zip(values.chunks(count)).for_each(|(out, values)| *out = first_highest(values)),
         })
     }
 
+    /// `read` turns some rows' values into `width` outputs for each.
     fn run<O: Clone + Default + Send>(
         &self,
         x: Matrix,
@@ -77,14 +80,16 @@ impl<'a> LinearModel<'a> {
         out.resize(x.rows() * width, O::default());
         let size = TASK_WORK.div_ceil(x.row_size() * count);
         runtime.run((x.rows() * x.row_size()) as f64 * (count + 16) as f64, |exec| {
+            let hyperplanes = Hyperplanes::new(&self.weights, x);
             let are_finite = exec.map((0..).step_by(size).zip(out.chunks_mut(size * width)), |(first, out)| {
                 let rows: Vec<u32> = (first..first + (out.len() / width) as u32).collect();
-                let mut values = products(&self.weights, x, &rows);
-                for (values, out) in values.chunks_mut(count).zip(out.chunks_mut(width)) {
-                    crate::simd::add_scaled(values, 1.0, &self.intercepts);
-                    read(values, out);
+                let mut values = hyperplanes.products(&rows);
+                match *self.intercepts {
+                    [only] => values.iter_mut().for_each(|value| *value += only),
+                    _ => values.chunks_exact_mut(count).for_each(|values| add_scaled(values, 1.0, &self.intercepts)),
                 }
-                Ok(values.iter().all(|value| value.is_finite()))
+                read(&values, out);
+                Ok(values.iter().fold(true, |all, value| all & value.is_finite()))
             })?;
             // Any bad value in X shows in the products, which saves a pass over X.
             if are_finite.contains(&false) {

@@ -39,7 +39,11 @@ pub(crate) fn vote(classes: usize, value: impl Fn(usize, usize) -> (f64, f64)) -
 
 /// The position of the highest score, and of equal ones the first.
 pub(crate) fn first_highest(scores: &[f64]) -> u32 {
-    (0..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best }) as u32
+    let mut best = (0, scores[0]);
+    for (class, &score) in (0..).zip(scores) {
+        best = (std::hint::select_unpredictable(score > best.1, class, best.0), score.max(best.1));
+    }
+    best.0
 }
 
 /// scikit-learn's score for each class: its wins, plus its summed values squeezed into (-1/3, 1/3) to break ties.

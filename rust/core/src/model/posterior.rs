@@ -12,7 +12,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
 use super::either::Model;
-use super::hyperplanes::products;
+use super::hyperplanes::Hyperplanes;
 use super::kernel_model::{KernelModel, KernelParts, Task};
 use super::linear_model::LinearModel;
 
@@ -95,9 +95,10 @@ impl Posterior {
         let mut moments = zeros(x.rows(), 2 * self.means)?;
         runtime.run(x.rows() as f64 * model.weights().len() as f64, |exec| {
             check_values(exec, x)?;
+            let hyperplanes = Hyperplanes::new(model.weights(), x);
             exec.for_each((0..).step_by(PART).zip(moments.chunks_mut(PART * 2 * self.means)), |(first, out)| {
                 let rows: Vec<u32> = (first..first + (out.len() / (2 * self.means)) as u32).collect();
-                let mut values = products(model.weights(), x, &rows);
+                let mut values = hyperplanes.products(&rows);
                 for (values, out) in values.chunks_mut(model.intercepts().len()).zip(out.chunks_mut(2 * self.means)) {
                     add_scaled(values, 1.0, model.intercepts());
                     self.read(values, 0.0, out);

@@ -8,14 +8,15 @@ use std::sync::OnceLock;
 use super::dag::Dag;
 use super::decision::Decision;
 use super::evaluator::{Evaluator, Sums};
-use super::hyperplanes::products;
+use super::hyperplanes::Hyperplanes;
 use super::kernel_model::{Basis, KernelModel, Task};
 use super::pairs::first_highest;
 use super::values::Values;
 use crate::data::{Matrix, RowReader, check_values};
 use crate::error::{Error, Result, ensure};
-use crate::exec::{Exec, Runtime, try_with_capacity};
+use crate::exec::{Exec, Runtime};
 use crate::kernel::{BLOCK, Kernel, KernelKind, Survey, order_by_neighbourhood};
+use crate::linalg::zeros;
 use crate::simd::{Isa, dot};
 
 /// Sums that one task holds at most, unless a single row needs more.
@@ -30,12 +31,6 @@ enum Route<'a> {
     Exact(&'a Evaluator<f64>),
     Weights(&'a [f64]),
     Lookup,
-}
-
-pub(super) fn check_width(x: Matrix, expected: usize) -> Result<()> {
-    let given = x.columns();
-    ensure!(given == expected, "X has {given} features, but the model is expecting {expected} features as input.");
-    Ok(())
 }
 
 /// Builds outside the cell's lock, which a fork or a stolen task could otherwise find held.
@@ -141,7 +136,7 @@ impl KernelModel {
     }
 
     fn run<R: Send>(&self, x: Matrix, runtime: &Runtime, job: impl FnOnce(Exec) -> Result<R> + Send) -> Result<R> {
-        check_width(x, self.input_width())?;
+        x.check_width(self.input_width())?;
         ensure!(self.vectors().is_some() || !x.is_sparse(), "Sparse precomputed kernels are not supported.");
         let per_row = match self.vectors() {
             Some(_) if self.uses_weights() => 8 * x.row_size() * self.intercepts().len(),
@@ -159,8 +154,7 @@ impl KernelModel {
         read: impl Fn(usize, &Values, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         self.run(x, runtime, |exec| {
-            let mut out = try_with_capacity(x.rows().saturating_mul(width))?;
-            out.resize(x.rows() * width, 0.0);
+            let mut out = zeros(x.rows(), width)?;
             self.evaluate(exec, self.exact_route(exec)?, x, (0..x.rows() as u32).collect(), &mut out, &read)?;
             Ok(out)
         })
@@ -238,13 +232,12 @@ impl KernelModel {
         let size = (TASK_SUMS / (self.groups().len() * (self.columns() + 1)))
             .clamp(1, BLOCK)
             .min(rows.len().div_ceil(8).next_multiple_of(12).max(12));
+        let hyperplanes = Hyperplanes::new(if let Route::Weights(weights) = route { weights } else { &[] }, x);
         exec.for_each(rows.chunks(size).zip(outputs.chunks_mut(size)), |(block, outputs)| {
             let sums = match route {
                 Route::Quick(evaluator) => evaluator.sums(exec, x, block)?,
                 Route::Exact(evaluator) => evaluator.sums(exec, x, block)?,
-                Route::Weights(weights) => {
-                    Sums { values: products(weights, x, block), row_size: self.intercepts().len() }
-                }
+                Route::Weights(_) => Sums { values: hyperplanes.products(block), row_size: self.intercepts().len() },
                 Route::Lookup => self.look_up(x, block),
             };
             for ((&row, sums), out) in block.iter().zip(sums.values.chunks(sums.row_size)).zip(outputs) {

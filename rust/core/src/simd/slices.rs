@@ -7,7 +7,7 @@ use super::{Isa, MAX_LANES, Real, vectorized};
 pub(crate) fn sum_pairs<T: Real>(a: &[T], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let (a_blocks, a_tail) = a.as_chunks::<MAX_LANES>();
     let (b_blocks, b_tail) = b[..a.len()].as_chunks::<MAX_LANES>();
-    let mut total = 0.0;
+    let mut quarters = [0.0; 4];
     if !a_blocks.is_empty() {
         let mut sums = [0.0; MAX_LANES];
         for (a, b) in a_blocks.iter().zip(b_blocks) {
@@ -15,8 +15,17 @@ pub(crate) fn sum_pairs<T: Real>(a: &[T], b: &[f64], term: impl Fn(f64, f64) -> 
                 sums[lane] += term(a[lane].get(), b[lane]);
             }
         }
-        total = (0..4).map(|lane| (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12])).sum();
+        for lane in 0..4 {
+            quarters[lane] = (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12]);
+        }
     }
+    let ((a_blocks, a_tail), (b_blocks, b_tail)) = (a_tail.as_chunks::<4>(), b_tail.as_chunks::<4>());
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..4 {
+            quarters[lane] += term(a[lane].get(), b[lane]);
+        }
+    }
+    let total = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
     a_tail.iter().zip(b_tail).fold(total, |total, (&a, &b)| total + term(a.get(), b))
 }
 

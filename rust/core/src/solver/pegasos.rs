@@ -20,6 +20,7 @@ use crate::data::Design;
 use crate::error::Result;
 use crate::exec::{Buffer, Exec};
 use crate::kernel::Gram;
+use crate::linalg::Products;
 use crate::simd::{Isa, add_scaled, vectorized};
 
 #[derive(Clone, Copy)]
@@ -67,7 +68,10 @@ pub(crate) trait Space {
     /// `S·φ(x)`, without the intercept.
     fn score(&self, sums: &Sums, pack: &[u32], at: usize) -> f64;
 
-    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, amounts: [f64; 2]);
+    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, amount: f64);
+
+    /// Adds to `dated` each example times its amount.
+    fn add_all(&self, exec: Exec, amounts: &[f64], dated: &mut [f64]) -> Result<()>;
 }
 
 /// The examples are these rows of a design.
@@ -80,15 +84,19 @@ impl Space for Features<'_> {
 
     #[inline(always)]
     fn score(&self, sums: &Sums, pack: &[u32], at: usize) -> f64 {
-        pack.get(at + 4).inspect(|&&later| self.0.row(self.1[later as usize]).prefetch());
+        if let Some(&later) = pack.get(at + 4) {
+            self.0.row(self.1[later as usize]).prefetch();
+        }
         self.0.row(self.1[pack[at] as usize]).dot(&sums.plain)
     }
 
     #[inline(always)]
-    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, [plain, dated]: [f64; 2]) {
-        let row = self.0.row(self.1[pack[at] as usize]);
-        row.add_to(plain, &mut sums.plain);
-        row.add_to(dated, &mut sums.dated);
+    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, amount: f64) {
+        self.0.row(self.1[pack[at] as usize]).add_to(amount, &mut sums.plain);
+    }
+
+    fn add_all(&self, exec: Exec, amounts: &[f64], dated: &mut [f64]) -> Result<()> {
+        Products { exec, design: self.0, rows: self.1 }.combine(amounts).map(|sum| add_scaled(dated, 1.0, &sum))
     }
 }
 
@@ -123,10 +131,14 @@ impl Space for Packed<'_> {
     }
 
     #[inline(always)]
-    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, [plain, dated]: [f64; 2]) {
-        sums.plain[pack[at] as usize] += plain;
-        sums.dated[pack[at] as usize] += dated;
-        add_scaled(&mut self.scores[at..], plain, &self.block[at * pack.len() + at..]);
+    fn add(&mut self, sums: &mut Sums, pack: &[u32], at: usize, amount: f64) {
+        sums.plain[pack[at] as usize] += amount;
+        add_scaled(&mut self.scores[at..], amount, &self.block[at * pack.len() + at..]);
+    }
+
+    fn add_all(&self, _: Exec, amounts: &[f64], dated: &mut [f64]) -> Result<()> {
+        add_scaled(dated, 1.0, amounts);
+        Ok(())
     }
 }
 
@@ -142,7 +154,9 @@ pub(crate) fn descend(
     let mut random = Xoshiro256PlusPlus::seed_from_u64(schedule.seed.wrapping_add(sums.steps));
     let (mut order, mut progress): (Vec<u32>, _) = ((0..pulls.len() as u32).collect(), Progress::new(share));
     let (batch_size, last, mut violators) = (schedule.batch_size.min(pulls.len()), sums.plain.len() - 1, Vec::new());
-    for epoch in 0..schedule.epochs {
+    // No step reads the dated sum, so its terms are gathered by example and added in one pass at the end.
+    let (mut dated, mut outcome) = (vec![0.0; pulls.len()], (schedule.epochs, Status::Converged));
+    'epochs: for epoch in 0..schedule.epochs {
         order.shuffle(&mut random);
         for (number, pack) in order.chunks(schedule.pack_size.next_multiple_of(batch_size)).enumerate() {
             exec.check()?;
@@ -156,15 +170,15 @@ pub(crate) fn descend(
                 }
                 for at in violators.drain(..) {
                     let amount = pulls[pack[at] as usize] / batch_size as f64;
-                    let amounts = [amount, amount * t * (t + 1.0) / 2.0];
-                    space.add(sums, pack, at, amounts);
-                    sums.plain[last] += schedule.constant * amounts[0];
-                    sums.dated[last] += schedule.constant * amounts[1];
+                    space.add(sums, pack, at, amount);
+                    sums.plain[last] += schedule.constant * amount;
+                    dated[pack[at] as usize] += amount * t * (t + 1.0) / 2.0;
                 }
                 sums.steps += 1;
             });
             if exec.out_of_time() {
-                return Ok((epoch + 1, Status::TimeLimit));
+                outcome = (epoch + 1, Status::TimeLimit);
+                break 'epochs;
             }
             progress.at(
                 exec,
@@ -172,6 +186,8 @@ pub(crate) fn descend(
             );
         }
     }
+    space.add_all(exec, &dated, &mut sums.dated[..last])?;
+    sums.dated[last] += schedule.constant * dated.iter().sum::<f64>();
     progress.at(exec, 1.0);
-    Ok((schedule.epochs, Status::Converged))
+    Ok(outcome)
 }

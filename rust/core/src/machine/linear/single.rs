@@ -4,7 +4,7 @@ use super::options::{Linear, LinearFit, LinearOptions};
 use crate::data::{Design, Matrix, Weights, check_costs, check_targets};
 use crate::error::{Result, ensure};
 use crate::exec::Exec;
-use crate::linalg::Products;
+use crate::linalg::{Products, nonzeros};
 use crate::machine::options::check_nu;
 use crate::model::{LinearModel, NEVER};
 use crate::solver::Report;
@@ -21,9 +21,15 @@ impl Part {
     /// `weights`, with the intercept last, are for the features of `design`, and `duals` for these rows.
     pub fn new(design: &Design, mut weights: Vec<f64>, rows: &[u32], duals: &[f64]) -> Self {
         let intercept = weights.pop().unwrap_or_default();
-        let mut duals: Vec<_> =
-            rows.iter().copied().zip(duals.iter().copied()).filter(|entry| entry.1 != 0.0).collect();
-        duals.sort_unstable_by_key(|entry| entry.0);
+        // Solvers reorder the rows. Scattering and a pass without branches put them back sooner than a sort would.
+        let mut by_row = vec![0.0; rows.iter().max().map_or(0, |&last| last as usize + 1)];
+        rows.iter().zip(duals).for_each(|(&row, &dual)| by_row[row as usize] = dual);
+        let (mut duals, mut kept) = (vec![(0, 0.0); nonzeros(&by_row) + 1], 0);
+        for (row, dual) in (0..).zip(by_row) {
+            duals[kept] = (row, dual);
+            kept += usize::from(dual != 0.0);
+        }
+        duals.truncate(kept);
         Self { intercept: design.unshifted_intercept(&weights, intercept), weights, duals }
     }
 
@@ -42,7 +48,7 @@ pub(crate) fn solve_part(
     outputs: usize,
 ) -> Result<(Part, Report)> {
     check_costs(problem.costs.iter().copied())?;
-    let problem = &problem.grouped_by_length();
+    let problem = &problem.grouped_by_length(exec)?;
     let start = options.start(problem.design, &problem.rows, output, outputs);
     let solution = linear::solve(exec, problem, start, options.settings(1.0 / outputs as f64))?;
     Ok((Part::new(problem.design, solution.point.weights, &problem.rows, &solution.point.duals), solution.report))
@@ -111,8 +117,14 @@ fn boundary(products: Products, direction: &[f64], weights: &Weights, nu: f64) -
     let mut scores = vec![0.0; products.rows.len()];
     products.scores(&[direction, &[0.0]].concat(), &mut scores)?;
     let mut ranked: Vec<(f64, u32)> = scores.into_iter().zip(products.rows.iter().copied()).collect();
-    ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut allowance = nu * weights.total() * (1.0 + 1e-12);
+    let (mut allowance, by_score) =
+        (nu * weights.total() * (1.0 + 1e-12), |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0));
+    // The rows that count are the lowest, and no more of them than of the lightest row would fill the allowance.
+    let lightest = products.rows.iter().map(|&row| weights.of(row)).fold(f64::MAX, f64::min);
+    let last = ((allowance / lightest + 1.0) as usize).min(ranked.len() - 1);
+    ranked.select_nth_unstable_by(last, by_score);
+    ranked.truncate(last + 1);
+    ranked.sort_unstable_by(by_score);
     let &(score, row) = ranked
         .iter()
         .find(|entry| {

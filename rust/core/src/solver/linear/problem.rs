@@ -61,26 +61,28 @@ impl<'a> Problem<'a> {
 
     /// Puts rows of one length next to each other, if they are short and uneven: a pass over such rows otherwise
     /// spends most of its time on loop ends that the processor cannot predict.
-    pub fn grouped_by_length(mut self) -> Self {
-        let length = |row: u32| self.design.row(row).len().min(LONG_ROW);
+    pub fn grouped_by_length(mut self, exec: Exec) -> Result<Self> {
+        let design = self.design;
+        let length = |row: u32| design.row(row).len().min(LONG_ROW);
         let sample = || spread(&self.rows, self.len().min(64)).map(length);
         if 2 * self.design.row_size() > LONG_ROW || sample().max() < sample().min().map(|shortest| shortest + 4) {
-            return self;
+            return Ok(self);
         }
-        let mut groups = vec![Vec::new(); LONG_ROW + 1];
-        for first in (0..self.len()).step_by(GROUPING_RUN) {
-            for at in first..self.len().min(first + GROUPING_RUN) {
-                groups[length(self.rows[at])].push((self.rows[at], self.targets[at], self.costs[at]));
+        let exec = exec.sized(64 * self.len());
+        let [targets, costs] = [&mut self.targets, &mut self.costs].map(|array| array.chunks_mut(GROUPING_RUN));
+        exec.for_each(self.rows.chunks_mut(GROUPING_RUN).zip(targets.zip(costs)), |(rows, (targets, costs))| {
+            let examples: Vec<_> =
+                (0..rows.len()).map(|at| (length(rows[at]), rows[at], targets[at], costs[at])).collect();
+            let mut next = [0; LONG_ROW + 2];
+            examples.iter().for_each(|example| next[example.0 + 1] += 1);
+            (1..next.len()).for_each(|length| next[length] += next[length - 1]);
+            for (length, row, target, cost) in examples {
+                let at = next[length];
+                (rows[at], targets[at], costs[at], next[length]) = (row, target, cost, at + 1);
             }
-            let mut at = first;
-            for group in &mut groups {
-                for example in group.drain(..) {
-                    (self.rows[at], self.targets[at], self.costs[at]) = example;
-                    at += 1;
-                }
-            }
-        }
-        self
+            Ok(())
+        })?;
+        Ok(self)
     }
 
     /// Every `step`th example or so, with its cost raised to stand for the rest.
