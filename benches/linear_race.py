@@ -20,10 +20,15 @@ LIBLINEAR_SOLVERS = {
     ("l2", "hinge"): [3],
     ("l1", "squared_hinge"): [5],
     ("l2", "epsilon_insensitive"): [13],
+    ("l2", "crammer_singer"): [4],
 }
 
 Fit = Callable[[float], Any]
 """From a tolerance to the weights: a row for each function, with the intercept last."""
+
+
+def loss_of(model: Any) -> str:
+    return "crammer_singer" if getattr(model, "multi_class", "") == "crammer_singer" else model.loss
 
 
 def objective(model: Any, X: Any, y: Any, weights: Any) -> float:
@@ -31,6 +36,9 @@ def objective(model: Any, X: Any, y: Any, weights: Any) -> float:
     values = X @ weights[:, :-1].T + weights[:, -1]
     if model.loss == "epsilon_insensitive":
         losses = np.maximum(abs(values[:, 0] - y) - model.epsilon, 0)
+    elif loss_of(model) == "crammer_singer":
+        is_own = y[:, None] == np.unique(y)
+        losses = (values + ~is_own).max(axis=1) - values[is_own]
     else:
         signs = np.where(y[:, None] == np.unique(y)[-len(weights) :], 1, -1)
         losses = np.maximum(1 - signs * values, 0) ** (2 if model.loss == "squared_hinge" else 1)
@@ -59,14 +67,15 @@ def _widemargin(ours: Any, X: Any, y: Any) -> Fit:
 
 def _scikit_learn(ours: Any, X: Any, y: Any) -> Fit:
     theirs = getattr(sklearn.svm, type(ours).__name__)(max_iter=100_000)
-    theirs.set_params(**{name: getattr(ours, name) for name in {"C", "loss", "penalty", "epsilon"} & {*vars(theirs)}})
+    shared = {"C", "loss", "penalty", "epsilon", "multi_class"} & {*vars(theirs)}
+    theirs.set_params(**{name: getattr(ours, name) for name in shared})
     return partial(_fit_estimator, theirs, X, y)
 
 
 def _liblinear(solver: int, ours: Any, X: Any, y: Any) -> Fit:
     from liblinear.liblinearutil import problem
 
-    threads = "" if solver == 13 else f"-m {THREADS}"
+    threads = "" if solver in (4, 13) else f"-m {THREADS}"
     flags = f"-q -B 1 -s {solver} -c {ours.C} -p {getattr(ours, 'epsilon', 0)} {threads}"
     return partial(_fit_liblinear, problem(y * 1.0, sparse.csr_matrix(X, dtype=float), bias=1), flags)
 
@@ -92,7 +101,7 @@ def able(ours: Any, is_binary: bool) -> Iterator[str]:
     """The installed libraries that can solve the problem."""
     yield from ("widemargin", "scikit-learn")
     if importlib.util.find_spec("liblinear"):
-        yield from (f"LIBLINEAR -s {solver}" for solver in LIBLINEAR_SOLVERS[ours.penalty, ours.loss])
+        yield from (f"LIBLINEAR -s {solver}" for solver in LIBLINEAR_SOLVERS[ours.penalty, loss_of(ours)])
     if importlib.util.find_spec("snapml") and ours.penalty == "l2" and is_binary:
         yield "Snap ML"
 

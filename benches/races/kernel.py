@@ -21,7 +21,7 @@ from races.estimators import MANY, TWO, VALUE, Target, estimator_races
 from races.race import Entrant, Race, Step
 from widemargin import SVC, SVDD, SVR
 
-ROWS = 2000
+ROWS = 1000
 LIBRARIES = {
     name: importlib.import_module(f"{package}.svm")
     for name, package in [("scikit-learn", "sklearn"), ("scikit-learn-intelex", "sklearnex")]

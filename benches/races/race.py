@@ -108,7 +108,7 @@ def _enter(entrant: Entrant, data: Data, limits: dict[str, float] | None) -> dic
 
 def _rivals_limit(ours: float) -> float:
     """Some would need hours, so a rival is stopped once it has clearly lost. Its time is then a lower bound."""
-    return 1 + 3 * ours
+    return 0.3 + 4 * ours
 
 
 def run(race: Race, data: Data, alone: bool) -> Iterator[dict[str, Any]]:

@@ -77,7 +77,7 @@ def nearest_the_boundary(model: Any, data: Data) -> Callable[[], Any]:
 
 
 def session(data: Data) -> None:
-    learner = active.ActiveLearner(data.train.X, random_state=0).teach(np.arange(20), data.train.two[:20])
+    learner = active.ActiveLearner(data.train.X, diversity=0).teach(np.arange(20), data.train.two[:20])
     for _ in range(10):
         rows = learner.query(10)
         learner.teach(rows, data.train.two[rows])
