@@ -78,6 +78,9 @@ def assert_same_search(estimator, grid, X, y, fit=None, atol=1e-5, **options):
 )
 def test_every_cell_is_that_of_an_independent_fit(estimator, grid, classes, features):
     X, y = problem_for(estimator, 150, features, classes)
+    if "loss" in grid:
+        # The hinge gives a class between two others the constant -1, which ties exactly with rows on their margins.
+        y = (X[:, :classes] + 0.4 * np.random.RandomState(1).randn(len(X), classes)).argmax(axis=1)
     X *= np.sqrt(5 / features)
     estimator = clone(estimator).set_params(tol=1e-12 if "Linear" in str(estimator) else TIGHT)
     with warnings.catch_warnings():
