@@ -77,7 +77,7 @@ pub(crate) struct Encoding<T> {
     pub(super) reach: Option<f64>,
     /// The multiply-adds in one value, with an allowance for its curve.
     terms: usize,
-    is_indexed: bool,
+    pub(super) is_indexed: bool,
 }
 
 impl Survey {

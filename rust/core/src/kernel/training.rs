@@ -25,6 +25,9 @@ use crate::simd::{Isa, Real};
 
 /// Below this many multiply-adds a value, computing it a few times is quicker than writing it to memory and back.
 const CACHE_BREAK_EVEN: usize = 150;
+/// Beyond this many samples, for one problem and for several, an index has lists long enough to be efficient, and its
+/// rows must cost half as much again to be worth their memory.
+const MANY_INDEXED: (usize, usize) = (4096, 16_384);
 /// Below this many multiply-adds for the whole matrix, a single-precision pass saves less than it costs to set up.
 const QUICK_BREAK_EVEN: usize = 1 << 17;
 
@@ -111,7 +114,10 @@ impl<'a> TrainingKernel<'a> {
         let mut ranks = vec![0; samples.count()];
         (0..).zip(&used).for_each(|(rank, &sample)| ranks[sample as usize] = rank);
         classes.iter_mut().for_each(|class| class.sort_unstable_by_key(|&sample| ranks[sample as usize]));
-        let cache = (cost > CACHE_BREAK_EVEN && design.is_none()).then(|| {
+        let is_indexed = quick.as_ref().is_some_and(|quick| quick.encoding().is_indexed);
+        let is_many = used.len() > if problems > 1 { MANY_INDEXED.1 } else { MANY_INDEXED.0 };
+        let break_even = if is_indexed && is_many { 3 * CACHE_BREAK_EVEN / 2 } else { CACHE_BREAK_EVEN };
+        let cache = (cost > break_even && design.is_none()).then(|| {
             let cache = RowCache::new(budget.rows);
             // A single problem has nothing to share, and longer rows are cheaper to compute.
             let segments = if problems == 1 { vec![used] } else { classes.clone() };
